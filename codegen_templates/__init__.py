@@ -1,0 +1,1 @@
+"""Jinja templates for every file that the compiler emits."""

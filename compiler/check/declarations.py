@@ -1,0 +1,232 @@
+"""The top level of a spec to a `Family`."""
+
+from collections.abc import Callable
+
+from attrs import evolve
+from lark import Token
+
+from vhd.compiler import ir
+from vhd.compiler.check.conversions import number, unknown
+from vhd.compiler.check.expressions import Tree
+from vhd.compiler.check.scope import PLAIN_TYPES, Scope, axes_of
+from vhd.compiler.check.statements import Statements, parts_of, take_strings
+from vhd.compiler.errors import Report, Span, did_you_mean
+from vhd.compiler.syntax.parser import Line, span_of
+
+REFERENCES = ("optimum", "baseline", "gap")
+NAMED = ("set", "named_set", "param", "state", "total")
+SINGLE = {
+    "family": "open the file with `family NAME`",
+    "objective": "add `maximize EXPR` or `minimize EXPR` before `play:`",
+    "turns": "add `turns EXPR` before `play:`",
+    "play": "end the file with a `play:` block",
+}
+START = Span(1, 1, 1, 1)
+
+
+def lower_family(lines: list[Line], report: Report) -> ir.Family:
+    return _Declarations(lines, report).family()
+
+
+class _Declarations:
+    def __init__(self, lines: list[Line], report: Report) -> None:
+        self.lines, self.report = lines, report
+        self.scope = Scope(report)
+        self.statements = Statements(self.scope)
+        self.expressions = self.statements.expressions
+        self.symbols: list[ir.Symbol] = []
+        self.drawn: list[ir.Define] = []
+        self.initial: list[ir.Define] = []
+        self.admits: list[ir.Expr] = []
+        self.probes: list[tuple[ir.Tool, list[Token]]] = []
+        self.strings: dict[ir.Symbol | None, list[Token]] = {}
+        self.indexes: dict[ir.Symbol | None, tuple[ir.Symbol, ...]] = {}
+        self.name, self.maximize = "", True
+        self.objective = self.turns = unknown(START)
+        self.play: ir.Block = ()
+        sound = [line for line in lines if line.tree]
+        self.levels = [line for line in sound if line.kind == "level"]
+        self.overrides: dict[int, list[ir.Define]] = {id(line): [] for line in self.levels}
+        for line in reversed(sound):
+            if line.kind in NAMED:
+                self.scope.top_level_lines[str(parts_of(line)[1])] = line.span.line
+
+    def family(self) -> ir.Family:
+        self._check_outline()
+        for line in self.lines:
+            if line.kind == "play":
+                take_strings(line)
+                self.play = self.statements.block(line)
+            elif line.kind == "probe":
+                strings = take_strings(line)
+                self.probes.append((self.statements.probe(line, ir.Text(START)), strings))
+            elif line.tree is None:
+                self.scope.excuse(line)
+            else:
+                self._declare(line)
+        # Last, since a description or a level may name what is declared after it.
+        texts = {owner: self._description(owner) for owner in self.strings}
+        return ir.Family(
+            span=self.lines[0].span if self.lines else START,
+            name=self.name,
+            description=texts.pop(None, ir.Text(START)),
+            symbols=tuple(self.symbols),
+            descriptions={symbol: texts[symbol] for symbol in self.symbols},
+            drawn=tuple(self.drawn),
+            levels=self._levels(),
+            initial=tuple(self.initial),
+            maximize=self.maximize,
+            objective=self.objective,
+            turns=self.turns,
+            admits=tuple(self.admits),
+            probes=tuple(
+                evolve(probe, description=self.scope.text(strings, probe.span))
+                for probe, strings in self.probes
+            ),
+            play=self.play,
+        )
+
+    def _description(self, owner: ir.Symbol | None) -> ir.Text:
+        with self.scope.nested():
+            for index in self.indexes.get(owner, ()):
+                if not self.scope.get(index.name):
+                    self.scope.declare(index)
+            return self.scope.text(self.strings[owner], owner.span if owner else START)
+
+    def _check_outline(self) -> None:
+        kinds = [line.kind for line in self.lines]
+        misspelt = any(line.tree is None and line.kind not in NAMED for line in self.lines)
+        for kind, hint in SINGLE.items():
+            found = [line for line in self.lines if line.kind == kind]
+            for extra in found[1:]:
+                self.report.error(extra.span, f"a second {kind} line", "a spec has only one")
+            if not found and not misspelt:
+                before = [line for line in self.lines if line.kind == "play" and kind != "family"]
+                at = (before or self.lines)[0].span if self.lines else START
+                self.report.error(at, f"the spec has no {kind}", hint)
+        if "family" in kinds[1:] and kinds[0] != "family":
+            self.report.error(self.lines[0].span, "`family` must come first", SINGLE["family"])
+        if "play" in kinds[:-1] and kinds[-1] != "play":
+            late = self.lines[kinds.index("play") + 1]
+            self.report.error(late.span, "`play` must come last", "indent this line, or move it up")
+
+    def _declare(self, line: Line) -> None:
+        parts, owner = parts_of(line), None
+        match line.kind:
+            case "family":
+                self.name = str(parts[0])
+            case "set" | "named_set":
+                owner = self._set(line)
+            case "param" | "state":
+                owner = self._value(line)
+            case "total":
+                owner = self._symbol(parts[1], "total", ir.REAL, parts[0])
+                self.scope.declare(owner)
+            case "objective":
+                self.maximize = parts[0] == "maximize"
+                value = self.expressions.scalar(parts[1])
+                self.objective = number(value, "the objective", self.report)
+            case "turns":
+                self.turns = self.expressions.typed(parts[0], ir.INT, "`turns`")
+            case "admit":
+                self.admits.append(self._admit(line))
+            case "level":
+                pass
+            case _:
+                what = "a description" if line.kind == "words" else f"`{line.tokens[0]}`"
+                hint = "indent it under the line that it belongs to"
+                self.report.error(line.span, f"{what} cannot stand at the top level", hint)
+                return
+        strings = take_strings(line)
+        if owner or line.kind == "family":
+            self.strings[owner] = strings
+        self.statements.refuse_block(line)
+
+    def _symbol(self, name: Token, kind: ir.Kind, type_: ir.Type, shown: str) -> ir.Symbol:
+        symbol = ir.Symbol(str(name), kind, span_of(name), type_, visible=shown == "visible")
+        self.symbols.append(symbol)
+        return symbol
+
+    def _set(self, line: Line) -> ir.Symbol:
+        ordered, name, *rest, _ = parts_of(line)
+        symbol = self._symbol(name, "set", ir.UNKNOWN, "visible")
+        symbol.type, symbol.ordered = ir.Type(symbol.name, symbol), bool(ordered)
+        if name in PLAIN_TYPES:
+            self.report.error(span_of(name), f"`{name}` is a type's name", "choose another")
+
+        def size(tree: Tree) -> ir.Array:
+            return ir.Array(line.span, (), self.expressions.typed(tree, ir.INT, "a set's size"))
+
+        if line.kind == "set":
+            self.drawn.append(ir.Define(line.span, symbol, size(rest[0])))
+            self._override(symbol, size)
+            return self.scope.declare(symbol)
+        if ordered:
+            hint = "drop `ordered`, or give a size: an ordered set's members are the ints 1..n"
+            self.report.error(line.span, "an ordered set cannot name its members", hint)
+        symbol.members = tuple(map(str, rest))
+        count = ir.Array(line.span, (), ir.Const(line.span, ir.INT, len(rest)))
+        self.drawn.append(ir.Define(line.span, symbol, count))
+        self.scope.declare(symbol)
+        for member in rest:
+            self.scope.declare(ir.Symbol(str(member), "member", span_of(member), symbol.type))
+        return symbol
+
+    def _value(self, line: Line) -> ir.Symbol:
+        shown, name, axes, type_name, tree, _ = parts_of(line)
+        kind: ir.Kind = "param" if line.kind == "param" else "state"
+        symbol = self._symbol(name, kind, self.scope.type_named(type_name), shown)
+
+        def value(tree: Tree) -> ir.Array:
+            with self.scope.nested():
+                self.indexes[symbol] = indexes = self.statements.indexes(axes)
+                symbol.axes = axes_of(indexes)
+                if kind == "param" and indexes:  # a cell may read earlier cells
+                    self.scope.frames[-1].setdefault(symbol.name, symbol)
+                cell = self.expressions.cell(tree, indexes, symbol.type, f"`{name}`")
+            return ir.Array(line.span, indexes, cell)
+
+        defined = ir.Define(line.span, symbol, value(tree))
+        (self.drawn if kind == "param" else self.initial).append(defined)
+        if kind == "param" and not symbol.axes:
+            self._override(symbol, value)
+        return self.scope.declare(symbol)
+
+    def _override(self, symbol: ir.Symbol, lower: Callable[[Tree], ir.Array]) -> None:
+        """Checks each level's expression for `symbol` in the place of the one it replaces."""
+        for line in self.levels:
+            for keyword in parts_of(line)[1].children:
+                name, tree = keyword.children
+                if name == symbol.name:
+                    self.overrides[id(line)].append(ir.Define(span_of(keyword), symbol, lower(tree)))
+
+    def _levels(self) -> tuple[ir.Level, ...]:
+        levels: dict[str, ir.Level] = {}
+        allowed = [
+            d.symbol.name for d in self.drawn if not d.symbol.axes and not d.symbol.members
+        ]
+        for line in self.levels:
+            name, overrides, _ = parts_of(line)
+            if name in levels:
+                self.report.error(span_of(name), f"a second level `{name}`", "rename one")
+            levels[name] = ir.Level(line.span, str(name), tuple(self.overrides[id(line)]))
+            keys = [keyword.children[0] for keyword in overrides.children]
+            for k, key in enumerate(keys):
+                known = self.scope.get(key)
+                if key in keys[:k]:
+                    self.report.error(span_of(key), f"`{key}` is set twice", "keep only one")
+                elif key not in allowed and not (known and known.kind == "broken"):
+                    rule = "a level sets sizes and scalar params"
+                    hint = rule if known else did_you_mean(key, allowed, rule)
+                    self.report.error(span_of(key), f"a level cannot set `{key}`", hint)
+        return tuple(levels.values())
+
+    def _admit(self, line: Line) -> ir.Expr:
+        with self.scope.nested():
+            for name in REFERENCES:
+                if not self.scope.get(name):
+                    self.scope.declare(ir.Symbol(name, "reference", line.span, ir.REAL))
+                elif name in line.tokens:
+                    message = f"`{name}` is ambiguous here: the spec declares that name too"
+                    self.report.error(line.span, message, "rename the declaration")
+            return evolve(self.expressions.condition(parts_of(line)[0]), span=line.span)

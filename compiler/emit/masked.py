@@ -1,0 +1,208 @@
+"""Writes `play` for a machine that follows every plan at once. Both engines build on this.
+
+What depends on decisions goes through the machine, and the rest stays plain Python.
+"""
+
+from collections.abc import Callable, Sequence
+
+from vhd.compiler import ir
+from vhd.compiler.emit.printer import ATOM, Printed, Printer, tuple_of
+from vhd.compiler.emit.python import Python
+from vhd.compiler.passes.facts import Varying, can_fault, conjuncts
+from vhd.compiler.passes.objective import weight_of, without_totals
+from vhd.compiler.passes.slicing import solver_view
+
+OVERLOADED = ("add", "subtract", "multiply", "negate")
+
+
+class Masked(Python):
+    machine: str
+
+    def __init__(self, family: ir.Family) -> None:
+        super().__init__(family)
+        self.program = solver_view(family)
+        self.varying = Varying(self.program)
+        self.final = without_totals(family.objective)
+        self.on_break: list[Callable[[ir.Statement], None]] = []
+
+    def invoke(self, method: str, *operands: str) -> str:
+        return f"{self.machine}.{method}({', '.join(operands)})"
+
+    def lazy(self, value: ir.Expr) -> str:
+        """What can fail is evaluated only for the plans that need it."""
+        return "lambda: " * can_fault(value) + self.text(value)
+
+    def printed(self, value: ir.Expr) -> Printed:
+        if not self.varying(value):
+            return super().printed(value)
+        match value:
+            case ir.Ref() if value.indices:
+                array = self.name(value.symbol)
+                if not self.varying.symbol(value.symbol):
+                    array = self.invoke("lookup", array, self.axes(value.symbol))
+                return f"{array}[{self.listed(value.indices)}]", ATOM
+            case ir.Call() if value.function in OVERLOADED:
+                return Printer.call(self, value)
+            case ir.Call():
+                return self.invoke(value.function, self.listed(value.operands)), ATOM
+            case ir.Within():
+                assert value.type.set
+                return self.invoke("within", self.text(value.operand), self.name(value.type.set)), ATOM
+            case ir.Logic():
+                items = ", ".join([self.text(value.operands[0]), *map(self.lazy, value.operands[1:])])
+                return self.invoke("all" if value.operator == "and" else "any", f"[{items}]"), ATOM
+            case ir.Conditional() if self.varying(value.test):
+                sides = self.lazy(value.then), self.lazy(value.otherwise)
+                return self.invoke("choose", self.text(value.test), *sides), ATOM
+            case ir.Reduce():
+                return self.masked_reduction(value), ATOM
+        return super().printed(value)
+
+    def masked_reduction(self, value: ir.Reduce) -> str:
+        plain: list[ir.Symbol | ir.Expr] = []
+        filters: list[ir.Expr] = []
+        short_circuits = value.function in ("any", "all")
+        for clause in value.clauses:
+            for part in conjuncts(clause) if isinstance(clause, ir.Expr) else [clause]:
+                if isinstance(part, ir.Symbol):
+                    plain.append(part)
+                elif self.varying(part) or (can_fault(part) and (filters or short_circuits)):
+                    filters.append(part)
+                else:
+                    plain.append(part)
+        span, body, name = value.span, value.body, value.function
+        test: ir.Expr = ir.Const(span, ir.BOOL, True)
+        if filters:
+            test = ir.Logic(span, ir.BOOL, "and", tuple(filters)) if filters[1:] else filters[0]
+        zero = ir.Const(span, value.type, 0.0 if value.type == ir.REAL else 0)
+        extra = []
+        if name == "sum":
+            item = self.text(ir.Conditional(span, body.type, test, body, zero) if filters else body)
+            extra = [self.text(zero)]
+        elif short_circuits:
+            if filters and name == "any":
+                body = ir.Logic(span, ir.BOOL, "and", (*filters, body))
+            elif filters:
+                body = ir.Logic(span, ir.BOOL, "or", (ir.Call(span, ir.BOOL, "not_", (test,)), body))
+            item = self.lazy(body)
+        else:
+            item = self.invoke("kept", self.text(test), self.lazy(body))
+            if name.startswith("arg"):
+                assert isinstance(plain[0], ir.Symbol)
+                item = f"({self.name(plain[0])}, {item})"
+            name, extra = f"{name}_of", [self.text(value.default)] if value.default else []
+        source = f"{item} {self.clauses(plain)}"
+        return self.invoke(name, f"({source})" if extra else source, *extra)
+
+    def axes(self, symbol: ir.Symbol) -> str:
+        return tuple_of(self.names(symbol.axes))
+
+    def domains(self, action: ir.Tool) -> str:
+        def domain(argument: ir.Argument) -> str:
+            symbol = argument.symbol
+            kind = "member" if symbol.type.set else symbol.type.name
+            return f"Domain({symbol.name!r}, {kind!r}, {self.axes(symbol)}, {self.bounds(argument)})"
+
+        return f"[{', '.join(map(domain, action.arguments))}]"
+
+    def weigh(self) -> None:
+        objective = self.family.objective
+        weights = ", ".join(
+            f"{total.name!r}: {self.text(weight_of(total, objective))}"
+            for total in self.family.declared("total")
+        )
+        self.write(self.invoke("weigh", str(self.family.maximize), f"{{{weights}}}"), objective)
+
+    def finish(self) -> None:
+        self.write(self.invoke("gain", "None", self.text(self.final)), self.family.objective)
+
+    def block(self, block: ir.Block) -> None:
+        for statement in block:
+            self.statement(statement)
+
+    def statement(self, statement: ir.Statement) -> None:
+        match statement:
+            case ir.Define():
+                self.write(f"{self.name(statement.symbol)} = {self.first_value(statement)}", statement)
+            case ir.Update():
+                self.write(self.update(statement), statement)
+            case ir.Require():
+                self.write(self.invoke("require", self.text(statement.test)), statement)
+            case ir.If():
+                self.branch(statement, [lambda b=body: self.block(b) for body in ir.bodies(statement)])  # type: ignore[misc]
+            case ir.Loop():
+                self.loop(statement)
+            case ir.Break():
+                self.on_break[-1](statement)
+            case ir.Stop():
+                self.stop(statement)
+            case ir.Decision():
+                self.decision(statement)
+
+    def first_value(self, define: ir.Define) -> str:
+        value = define.value
+        if not value.indexes or not self.varying.symbol(define.symbol):
+            return self.nested(value)
+        cells = self.flat(self.text(value.cell), value.indexes)
+        return self.invoke("array", self.axes(define.symbol), cells, *self.storage(define.symbol))
+
+    def storage(self, symbol: ir.Symbol) -> list[str]:
+        return []
+
+    def update(self, update: ir.Update) -> str:
+        target, value = update.target, update.value
+        if target.symbol.kind == "total":
+            if update.operator == "-=":
+                value = ir.Call(value.span, value.type, "negate", (value,))
+            if isinstance(value, ir.Call) and value.function == "float":
+                value = value.operands[0]
+            return self.invoke("gain", repr(target.symbol.name), self.text(value))
+        if target.indices:
+            return f"{self.text(target)} {update.operator} {self.text(value)}"
+        if update.operator != "=":
+            sign = "add" if update.operator == "+=" else "subtract"
+            value = ir.Call(update.span, target.type, sign, (target, value))
+        name = self.name(target.symbol)
+        return f"{name} = {self.invoke('assign', name, self.text(value))}"
+
+    def branch(self, statement: ir.If, bodies: Sequence[Callable[[], None]]) -> None:
+        has_else = bool(statement.otherwise)
+        if not any(self.varying(arm.test) for arm in statement.arms):
+            for k, arm in enumerate(statement.arms):
+                with self.indented(f"{'el' * (k > 0)}if {self.text(arm.test)}:", arm):
+                    bodies[k]()
+            if has_else:
+                with self.indented("else:"):
+                    bodies[-1]()
+            return
+        first, *others = statement.arms
+        rest = self.fresh("_rest") if others or has_else else ""
+        opening = self.invoke("branch", self.text(first.test)) + f" as {rest}" * bool(rest)
+        with self.indented(f"with {opening}:", first):
+            bodies[0]()
+        for arm, body in zip(others, bodies[1:]):
+            with self.indented(f"with {rest}:"):
+                self.write(f"{rest}.only({self.text(arm.test)})", arm)
+                body()
+        if has_else:
+            with self.indented(f"with {rest}:"):
+                bodies[-1]()
+
+    def loop(self, loop: ir.Loop) -> None:
+        if not ir.breaks(loop.body):
+            return self.rounds(loop, self.stop)
+        name = self.fresh("_loop")
+        with self.indented(f"with {self.invoke('loop')} as {name}:"):
+            self.rounds(loop, lambda origin: self.write(f"{name}.leave()", origin))
+
+    def rounds(self, loop: ir.Loop, on_break: Callable[[ir.Statement], None]) -> None:
+        self.on_break.append(on_break)
+        with self.indented(self.loop_header(loop), loop):
+            self.block(loop.body)
+        self.on_break.pop()
+
+    def stop(self, statement: ir.Statement) -> None:
+        raise NotImplementedError
+
+    def decision(self, decision: ir.Decision) -> None:
+        raise NotImplementedError

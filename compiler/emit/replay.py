@@ -1,0 +1,166 @@
+"""Writes `replay.py`: the family as plain Python, which defines what every plan is worth."""
+
+from vhd.compiler import ir
+from vhd.compiler.emit.drawing import draw_body
+from vhd.compiler.emit.printer import NOT, template, tuple_of
+from vhd.compiler.emit.python import Python, imports
+from vhd.compiler.emit.sizing import steps, write_longest_path
+from vhd.compiler.emit.templates import render
+
+
+def replay_module(family: ir.Family) -> str:
+    writer = _Replay(family)
+    parts = {
+        "draw": draw_body(family),
+        "play": writer.play(),
+        "measure": writer.measure(),
+        "admits": writer.admits(),
+        "tools": writer.tools(),
+    }
+    return render("replay.py", family=family.name, **parts, **imports(*parts.values()))
+
+
+class _Replay(Python):
+    def __init__(self, family: ir.Family) -> None:
+        super().__init__(family)
+        self.loops: list[ir.Symbol] = []
+
+    def play(self) -> str:
+        self.block(self.family.initial)
+        for total in self.family.declared("total"):
+            self.write(f"{self.name(total)} = 0")
+        with self.indented("try:"):
+            self.block(self.family.play)
+        with self.indented("except Stop:"):
+            pass
+        objective = self.family.objective
+        self.write(f"return finite({self.text(objective)}), {self.state()}", objective)
+        return self.take_body()
+
+    def measure(self) -> str:
+        family = self.family
+        work = steps(self, (family.initial, family.play, family.probes, family.objective))
+        self.write(f"_steps = within_reach({work})", family.play[0])
+        self.write("_made, _stopped = 0, UNREACHED")
+        write_longest_path(self, family.play)
+        self.write(f"_turns = {self.text(family.turns)}", family.turns)
+        self.write("return Measures(_steps, max(_made, _stopped), _turns)")
+        return self.take_body()
+
+    def admits(self) -> str:
+        for admit in self.family.admits:
+            references = [s for s in ir.mentions(admit) if s.kind == "reference"]
+            test = f"not {self.text(admit, NOT)}"
+            with self.indented(f"if {'gap is not None and ' * bool(references)}{test}:", admit):
+                self.write(f"return {admit.span.line}")
+        self.write("return None")
+        return self.take_body()
+
+    def name(self, symbol: ir.Symbol) -> str:
+        if symbol.kind != "reference" and symbol.name in ("optimum", "baseline", "gap"):
+            return self.renamed.setdefault(symbol.name, f"_{symbol.name}")
+        return super().name(symbol)
+
+    def tools(self) -> str:
+        functions = []
+
+        def finish(header: str) -> None:
+            body = self.take_body().replace("\n", "\n    ")
+            functions.append(f"def {header}:\n    {body}\n")
+
+        for tool in (*self.family.actions, *self.family.probes):
+            loops = (s for s in ir.mentions(tool.arguments) if s.kind == "loop")
+            for variable in sorted(loops, key=lambda symbol: symbol.name):
+                self.write(f"{self.name(variable)} = _loops[{variable.name!r}]")
+            self.write(f"return [{', '.join(map(self.bounds, tool.arguments))}]", tool)
+            finish(f"_bounds_{tool.name}(data, _loops)")
+        for probe in self.family.probes:
+            arguments = self.names(argument.symbol for argument in probe.arguments)
+            for state in self.family.declared("state"):
+                if state in ir.mentions(probe.body):
+                    self.write(f"{self.name(state)} = _state[{state.name!r}]")
+            self.block(probe.body)
+            self.write("return None")
+            finish(f"_probe_{probe.name}({', '.join(['data', '_state', 'shown', *arguments])})")
+            cost = f"charge({self.text(probe.cost)})" if probe.cost else "0"
+            self.write(f"return {cost}", probe.cost)
+            finish(f"_cost_{probe.name}({', '.join(['data', *arguments])})")
+            self.write(f"return {self.text(probe.limit) if probe.limit else None}", probe.limit)
+            finish(f"_limit_{probe.name}(data)")
+        return "\n\n".join(functions)
+
+    def state(self) -> str:
+        return self.by_name(self.family.declared("state", "total"))
+
+    def by_name(self, symbols: list[ir.Symbol]) -> str:
+        return "{" + ", ".join(f"{s.name!r}: {self.name(s)}" for s in symbols) + "}"
+
+    def message(self, text: ir.Text) -> str:
+        fields = {
+            ref.symbol.name: f"({ref.type.name!r}, {self.text(ref)})"
+            for ref in ir.find(text, ir.Ref)
+        }
+        listed = ", ".join(f"{name!r}: {value}" for name, value in fields.items())
+        return f"Message({template(text)!r}, {{{listed}}})"
+
+    def block(self, block: ir.Block) -> None:
+        for statement in block:
+            self.statement(statement)
+
+    def statement(self, statement: ir.Statement) -> None:
+        match statement:
+            case ir.Define():
+                self.write(f"{self.name(statement.symbol)} = {self.nested(statement.value)}", statement)
+            case ir.Update():
+                target, value = self.text(statement.target), self.text(statement.value)
+                self.write(f"{target} {statement.operator} {value}", statement)
+            case ir.If():
+                for k, arm in enumerate(statement.arms):
+                    with self.indented(f"{'el' * (k > 0)}if {self.text(arm.test)}:", arm):
+                        self.block(arm.body)
+                if statement.otherwise:
+                    with self.indented("else:"):
+                        self.block(statement.otherwise)
+            case ir.Loop():
+                outer = self.loops
+                self.loops = [*outer, statement.over] if isinstance(statement.over, ir.Symbol) else outer
+                with self.indented(self.loop_header(statement), statement):
+                    self.block(statement.body)
+                self.loops = outer
+            case ir.Break():
+                self.write("break", statement)
+            case ir.Stop():
+                self.write("raise Stop", statement)
+            case ir.Require():
+                with self.indented(f"if not {self.text(statement.test, NOT)}:", statement):
+                    self.write(f"raise Refusal({self.message(statement.message)})", statement)
+            case ir.Say():
+                self.write(f"shown.append({self.message(statement.message)})", statement)
+            case ir.Reveal(target=target):
+                cell = f"({tuple_of(map(self.text, target.indices))}, {self.text(target)})"
+                cells = f"[{cell} {self.clauses(statement.clauses)}".rstrip() + "]"
+                axes = tuple(axis.name for axis in target.symbol.axes)
+                what = f"{target.symbol.name!r}, {target.type.name!r}, {axes!r}"
+                self.write(f"shown.append(Revealed({what}, {cells}))", statement)
+            case ir.Decision():
+                self.decision(statement)
+
+    def decision(self, decision: ir.Decision) -> None:
+        with self.indented("def _default():"):
+            for default in decision.defaults:
+                values = ", ".join(map(self.nested, default.values))
+                move = f"return {default.action!r}, [{values}], {default.span.line}"
+                if default.test:
+                    with self.indented(f"if {self.text(default.test)}:", default):
+                        self.write(move, default)
+                else:
+                    self.write(move, default)
+        offered = tuple(action.name for action in decision.actions)
+        point = f"Decision({offered!r}, {self.by_name(self.loops)}, {self.state()}, _default)"
+        self.write(f"_action, _arguments = yield {point}", decision)
+        for k, action in enumerate(decision.actions):
+            with self.indented(f"{'el' * (k > 0)}if _action == {action.name!r}:", action):
+                if action.arguments:
+                    names = self.names(argument.symbol for argument in action.arguments)
+                    self.write(f"{tuple_of(names)} = _arguments")
+                self.block(action.body)

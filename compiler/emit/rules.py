@@ -1,0 +1,143 @@
+"""The rules in words. Like every text for the player, they are `str.format` templates.
+
+No param's expression, default move or `admit` line is printed here.
+"""
+
+from collections.abc import Iterator
+
+from vhd.compiler import ir
+from vhd.compiler.emit.printer import Printer, template
+from vhd.compiler.emit.templates import render
+
+
+def rules(family: ir.Family) -> str:
+    words = _Words(family)
+    return render(
+        "rules.md",
+        **words.outline(),
+        initial=list(words.block(family.initial)),
+        play=list(words.block(family.play)),
+        probes=[line for probe in family.probes for line in words.tool(probe)],
+    )
+
+
+def brief(family: ir.Family) -> str:
+    """What an agentic player is told up front: the goal, the constraints and the horizon."""
+    words = _Words(family)
+    return render(
+        "brief.md",
+        **words.outline(),
+        constraints=list(words.block(_outline(family.play))),
+        probes=[line for probe in family.probes for line in words.tool(probe)],
+    )
+
+
+def _outline(block: ir.Block) -> ir.Block:
+    """The decisions and constraints, with the loops, branches and `let`s that they rest on."""
+    kept: ir.Block = ()
+    for statement in reversed(block):
+        if isinstance(statement, ir.Define) and statement.symbol.kind == "let":
+            if statement.symbol in ir.mentions(kept):
+                kept = (statement, *kept)
+        elif isinstance(statement, ir.Break | ir.Stop | ir.Require):
+            kept = (statement, *kept)
+        elif ir.find(statement, ir.Decision) or ir.find(statement, ir.Require):
+            kept = (ir.with_bodies(statement, _outline), *kept)
+    return kept
+
+
+def _indent(lines: Iterator[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+class _Words(Printer):
+    def outline(self) -> dict[str, object]:
+        family = self.family
+
+        def declared(kind: ir.Kind) -> list[dict[str, object]]:
+            return [
+                {
+                    "name": symbol.name + self.shape(symbol),
+                    "type": symbol.type.name,
+                    "hidden": not symbol.visible,
+                    "ordered": symbol.ordered,
+                    "description": template(family.descriptions[symbol]),
+                }
+                for symbol in family.declared(kind)
+            ]
+
+        return {
+            "description": template(family.description),
+            "goal": f"{'Maximize' if family.maximize else 'Minimize'} {self.text(family.objective)}",
+            "sets": declared("set"),
+            "params": declared("param"),
+            "state": declared("state"),
+            "totals": declared("total"),
+        }
+
+    def shape(self, symbol: ir.Symbol) -> str:
+        return f"[{', '.join(axis.name for axis in symbol.axes)}]" if symbol.axes else ""
+
+    def each(self, name: str, indexes: tuple[ir.Symbol, ...]) -> str:
+        axes = ", ".join(f"{self.name(index)} in {index.over.name}" for index in indexes)
+        return f"{name}[{axes}]" if indexes else name
+
+    def argument(self, argument: ir.Argument) -> str:
+        kind = argument.symbol.type
+        what = f"a member of {kind.name}" if kind.set else kind.name
+        if argument.bounds:
+            what += f" from {self.text(argument.bounds[0])} to {self.text(argument.bounds[1])}"
+        return f"{self.each(argument.symbol.name, argument.indexes)}: {what}"
+
+    def tool(self, tool: ir.Tool) -> Iterator[str]:
+        signature = f"{tool.name}({', '.join(map(self.argument, tool.arguments))})"
+        yield f"- `{signature}` {template(tool.description)}".rstrip()
+        if tool.cost:
+            yield f"  - Each call worsens the objective by `{self.text(tool.cost)}`."
+        if tool.limit:
+            yield f"  - It may be called at most `{self.text(tool.limit)}` times."
+        yield from _indent(self.block(tool.body))
+
+    def block(self, block: ir.Block) -> Iterator[str]:
+        for statement in block:
+            match statement:
+                case ir.If():
+                    for k, arm in enumerate(statement.arms):
+                        yield f"- {'Otherwise, if' if k else 'If'} `{self.text(arm.test)}`:"
+                        yield from _indent(self.block(arm.body)) or ["  - Go on."]
+                    if statement.otherwise:
+                        yield "- Otherwise:"
+                        yield from _indent(self.block(statement.otherwise))
+                case ir.Loop(over=over):
+                    if isinstance(over, ir.Symbol):
+                        yield f"- For each `{over.name}` in {over.over.name}, in order:"
+                    else:
+                        yield f"- Repeat `{self.text(over)}` times:"
+                    yield from _indent(self.block(statement.body))
+                case ir.Decision():
+                    yield f"- You call{' one of' * bool(statement.actions[1:])}:"
+                    for action in statement.actions:
+                        yield from _indent(self.tool(action))
+                case _:
+                    yield f"- {self.sentence(statement)}"
+
+    def sentence(self, statement: ir.Statement) -> str:
+        match statement:
+            case ir.Define(symbol=symbol, value=value):
+                equation = f"`{self.each(symbol.name, value.indexes)} = {self.text(value.cell)}`"
+                return f"{'Let' if symbol.kind == 'let' else 'Start with'} {equation}."
+            case ir.Update():
+                pattern = {"=": "Set {0} to {1}.", "+=": "Add {1} to {0}.", "-=": "Take {1} from {0}."}
+                sides = (f"`{self.text(side)}`" for side in (statement.target, statement.value))
+                return pattern[statement.operator].format(*sides)
+            case ir.Require():
+                return f"The call is refused unless `{self.text(statement.test)}`."
+            case ir.Reveal():
+                shown = f"{self.text(statement.target)} {self.clauses(statement.clauses)}"
+                return f"You are shown `{shown.rstrip()}`."
+            case ir.Say():
+                told = (p if isinstance(p, str) else f"<{p.symbol.name}>" for p in statement.message.parts)
+                return f'You are told: "{template(ir.Text(statement.span, tuple(told)))}"'
+            case ir.Break():
+                return "Leave the nearest loop."
+        return "The episode ends."

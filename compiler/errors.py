@@ -1,0 +1,116 @@
+"""Every error that a user can be shown, and how a place in a spec is printed."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from attrs import define, frozen
+
+
+@frozen(order=True)
+class Span:
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+
+@frozen(order=True)
+class Diagnostic:
+    span: Span
+    message: str
+    hint: str = ""
+
+    @property
+    def line(self) -> int:
+        return self.span.line
+
+    @property
+    def column(self) -> int:
+        return self.span.column
+
+    def render(self, path: str, source: str) -> str:
+        text = source.split("\n")[self.line - 1]
+        end = self.span.end_column if self.span.end_line == self.line else len(text) + 1
+        lead = "".join(c if c == "\t" else " " for c in text[: self.column - 1])
+        lines = [
+            f"{path}:{self.line}:{self.column}: error: {self.message}",
+            f"{self.line:>5} | {text}",
+            f"      | {lead}{'^' * max(1, end - self.column)}",
+        ]
+        if self.hint:
+            lines.append(f"      hint: {self.hint}")
+        return "\n".join(lines)
+
+
+@define
+class Report:
+    """Collects diagnostics, so that an author sees all of them at once."""
+
+    found: set[Diagnostic]
+
+    def error(self, span: Span, message: str, hint: str) -> None:
+        self.found.add(Diagnostic(span, message, hint))
+
+
+def did_you_mean(name: str, known: Iterable[str], otherwise: str = "") -> str:
+    by_fold = {candidate.casefold(): candidate for candidate in known}
+    close = get_close_matches(name.casefold(), by_fold, n=1)
+    return f"did you mean {by_fold[close[0]]}?" if close else otherwise
+
+
+class VhdError(Exception):
+    """The base of every error that is the input's fault, or a stated limit's."""
+
+
+@define(auto_exc=True)
+class CompileError(VhdError):
+    diagnostics: list[Diagnostic]
+    path: str
+    source: str
+
+    def __str__(self) -> str:
+        return "\n".join(d.render(self.path, self.source) for d in self.diagnostics)
+
+
+class LocatedError(VhdError):
+    """An error in one instance. The runtime fills in the place and the seed as it passes."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.line = line
+        self.path = ""
+        self.source_line = ""
+        self.seed: int | None = None
+
+    def __str__(self) -> str:
+        place = self.path
+        if self.line:
+            indent = len(self.source_line) - len(self.source_line.lstrip())
+            place += f":{self.line}:{indent + 1}"
+        text = f"{place}: error: {self.message}" if self.path else self.message
+        if self.seed is not None:
+            text += f" (seed {self.seed})"
+        return f"{text}\n{self.line:>5} | {self.source_line}" if self.source_line else text
+
+
+class SpecError(LocatedError):
+    """The spec fails on an instance: a bad index, a refused default, too few turns."""
+
+
+class EngineError(LocatedError):
+    """No optimum was proved and attained."""
+
+    timed_out = False
+
+
+class NoLegalPlan(LocatedError):
+    """Every plan breaks a `require`."""
+
+
+class DataError(VhdError):
+    """Faulty data, overrides, options or stored files."""
+
+
+class OptimumBeaten(VhdError):
+    """A player did better than the proved optimum, so the instance's scores are unsound."""

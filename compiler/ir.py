@@ -1,0 +1,364 @@
+"""The typed IR. Names are resolved to symbols, conversions are explicit, and spans are kept.
+
+Members of an ordered set are 1..n, and those of any other set 0..n-1. Every array value is an
+`Array`: one expression for a cell, over one index per axis.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, TypeVar
+
+from attrs import define, evolve, field, fields, frozen
+
+from vhd.compiler.errors import Span
+
+Kind = Literal[
+    "set", "member", "param", "state", "total", "let", "var", "loop", "index", "argument",
+    "reference", "broken",
+]  # fmt: skip
+
+
+@frozen
+class Type:
+    name: str
+    set: "Symbol | None" = None
+
+    @property
+    def whole(self) -> bool:
+        return self in (BOOL, INT) or bool(self.set and self.set.ordered)
+
+    @property
+    def numeric(self) -> bool:
+        return self.whole or self in (REAL, UNKNOWN)
+
+
+BOOL, INT, REAL = Type("bool"), Type("int"), Type("real")
+UNKNOWN = Type("unknown")  # of an expression whose error has been reported; it fits anywhere
+
+
+@define(eq=False, repr=False)
+class Symbol:
+    name: str  # empty for an index that the spec leaves unnamed
+    kind: Kind
+    span: Span
+    type: Type = UNKNOWN
+    axes: tuple["Symbol", ...] = ()
+    visible: bool = True
+    ordered: bool = False
+    members: tuple[str, ...] = ()  # of a set whose members the spec names
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.name}>"
+
+    @property
+    def over(self) -> "Symbol":
+        """The set that an index or a loop variable runs over."""
+        assert self.type.set is not None
+        return self.type.set
+
+
+@frozen
+class Node:
+    span: Span = field(eq=False)
+
+
+@frozen
+class Expr(Node):
+    type: Type
+
+
+@frozen
+class Const(Expr):
+    value: bool | int | float
+
+
+@frozen
+class Ref(Expr):
+    symbol: Symbol
+    indices: tuple[Expr, ...] = ()
+
+
+@frozen
+class SetFact(Expr):
+    fact: str  # len, first or last
+    set: Symbol
+
+
+@frozen
+class Call(Expr):
+    function: str  # a key of BUILTINS
+    operands: tuple[Expr, ...]
+
+
+@frozen
+class Within(Expr):
+    """An int that stands for a member of the ordered set in `type`, range-checked."""
+
+    operand: Expr
+
+
+@frozen
+class Logic(Expr):
+    operator: str  # and, or
+    operands: tuple[Expr, ...]
+
+
+@frozen
+class Conditional(Expr):
+    test: Expr
+    then: Expr
+    otherwise: Expr
+
+
+@frozen
+class Reduce(Expr):
+    function: str  # sum, min, max, any, all, argmin or argmax
+    clauses: tuple[Symbol | Expr, ...]  # indexes and filters, in the order written
+    body: Expr
+    default: Expr | None = None
+
+
+@frozen
+class Entry(Expr):
+    """The item of a written table that belongs to the member `index`."""
+
+    items: tuple[Expr, ...]
+    index: Symbol
+
+
+@frozen
+class Bind(Expr):
+    """`body` with `symbol` set to `value`, for a draw that a chained comparison reads twice."""
+
+    symbol: Symbol
+    value: Expr
+    body: Expr
+
+
+@frozen
+class Array(Node):
+    """With no indexes, a scalar."""
+
+    indexes: tuple[Symbol, ...]
+    cell: Expr
+
+
+@frozen
+class Draw(Expr):
+    distribution: str
+    operands: tuple[Expr, ...]
+    weights: Array | None = None
+
+
+@frozen
+class Text(Node):
+    parts: tuple[str | Ref, ...] = ()
+
+
+@frozen
+class Statement(Node):
+    pass
+
+
+Block = tuple[Statement, ...]
+
+
+@frozen
+class Define(Statement):
+    """Gives a param, state, `let` or `var` its first value."""
+
+    symbol: Symbol
+    value: Array
+
+
+@frozen
+class Update(Statement):
+    target: Ref
+    operator: str
+    value: Expr
+
+
+@frozen
+class Arm(Node):
+    test: Expr
+    body: Block
+
+
+@frozen
+class If(Statement):
+    arms: tuple[Arm, ...]
+    otherwise: Block
+
+
+@frozen
+class Loop(Statement):
+    over: Symbol | Expr  # the variable of a `for`, or the count of a `repeat`
+    body: Block
+
+
+@frozen
+class Break(Statement):
+    pass
+
+
+@frozen
+class Stop(Statement):
+    pass
+
+
+@frozen
+class Require(Statement):
+    test: Expr
+    message: Text
+
+
+@frozen
+class Reveal(Statement):
+    target: Ref
+    clauses: tuple[Symbol | Expr, ...]
+
+
+@frozen
+class Say(Statement):
+    message: Text
+
+
+@frozen
+class Argument(Node):
+    symbol: Symbol
+    indexes: tuple[Symbol, ...]
+    bounds: tuple[Expr, ...]  # low and high, or nothing for a bool or a member
+
+
+@frozen
+class Tool(Node):
+    """An action or a probe."""
+
+    name: str
+    arguments: tuple[Argument, ...]
+    body: Block
+    description: Text
+    cost: Expr | None = None
+    limit: Expr | None = None
+
+
+@frozen
+class Default(Node):
+    action: str
+    values: tuple[Array, ...]  # in the order of the action's arguments
+    test: Expr | None
+
+
+@frozen
+class Decision(Statement):
+    actions: tuple[Tool, ...]
+    defaults: tuple[Default, ...]
+
+
+@frozen
+class Level(Node):
+    name: str
+    overrides: tuple[Define, ...]
+
+
+@frozen
+class Family(Node):
+    name: str
+    description: Text
+    symbols: tuple[Symbol, ...]  # sets, params, state and totals, as declared
+    descriptions: dict[Symbol, Text]
+    drawn: tuple[Define, ...]  # the size of each set and the value of each param
+    levels: tuple[Level, ...]
+    initial: tuple[Define, ...]
+    maximize: bool
+    objective: Expr
+    turns: Expr
+    admits: tuple[Expr, ...]
+    probes: tuple[Tool, ...]
+    play: Block
+
+    def declared(self, *kinds: Kind) -> list[Symbol]:
+        return [symbol for symbol in self.symbols if symbol.kind in kinds]
+
+    @property
+    def actions(self) -> list[Tool]:
+        return [action for decision in find(self.play, Decision) for action in decision.actions]
+
+
+N = TypeVar("N", bound=Node)
+Part = TypeVar("Part")
+
+
+def children(node: Node) -> tuple[object, ...]:
+    return tuple(getattr(node, slot.name) for slot in fields(type(node))[1:])
+
+
+def walk(part: object) -> Iterator[Node]:
+    """Every node in a node or a nest of tuples, parents first and in source order."""
+    pending = [part]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, tuple):
+            pending.extend(reversed(item))
+        elif isinstance(item, Node):
+            yield item
+            pending.extend(reversed(children(item)))
+
+
+def find(part: object, kind: type[N]) -> list[N]:
+    return [node for node in walk(part) if isinstance(node, kind)]
+
+
+def mentions(part: object) -> set[Symbol]:
+    return {ref.symbol for ref in find(part, Ref)} | {entry.index for entry in find(part, Entry)}
+
+
+def rewrite(part: Part, replace: Callable[[Node], Any]) -> Part:
+    """A copy in which each outermost node that `replace` answers for has been replaced."""
+    result: Any = part
+    if isinstance(part, tuple):
+        result = tuple(rewrite(item, replace) for item in part)
+    elif isinstance(part, Node):
+        result = replace(part)
+        if result is None:
+            slots = [slot.name for slot in fields(type(part))[1:]]
+            result = evolve(part, **{n: rewrite(getattr(part, n), replace) for n in slots})
+    return result  # type: ignore[no-any-return]
+
+
+def bodies(statement: Statement) -> list[Block]:
+    """The blocks directly inside a statement."""
+    match statement:
+        case If():
+            return [*(arm.body for arm in statement.arms), statement.otherwise]
+        case Loop():
+            return [statement.body]
+        case Decision():
+            return [action.body for action in statement.actions]
+    return []
+
+
+def with_bodies(statement: Statement, change: Callable[[Block], Block]) -> Statement:
+    """A copy with each block changed, and without default moves, which no rewrite needs."""
+    match statement:
+        case If():
+            arms = tuple(evolve(arm, body=change(arm.body)) for arm in statement.arms)
+            return evolve(statement, arms=arms, otherwise=change(statement.otherwise))
+        case Loop():
+            return evolve(statement, body=change(statement.body))
+        case Decision():
+            actions = tuple(evolve(each, body=change(each.body)) for each in statement.actions)
+            return Decision(statement.span, actions, ())
+    return statement
+
+
+def breaks(block: Block) -> bool:
+    """Whether the block can leave the loop around it."""
+    return any(
+        isinstance(statement, Break)
+        or (not isinstance(statement, Loop) and any(map(breaks, bodies(statement))))
+        for statement in block
+    )
+
+
+def exits(block: Block) -> bool:
+    return breaks(block) or bool(find(block, Stop))

@@ -1,0 +1,1 @@
+"""Analyses and rewrites of the IR, one to a file."""

@@ -1,0 +1,63 @@
+"""Which expressions depend on decisions, and which can fail."""
+
+from vhd.compiler import ir
+from vhd.compiler.support.builtins import BUILTINS
+
+
+class Varying:
+    """Whether a part of `play` may differ between two plans at the same point."""
+
+    def __init__(self, block: ir.Block) -> None:
+        self.lets: set[ir.Symbol] = set()
+        for define in ir.find(block, ir.Define):
+            if define.symbol.kind == "let" and self(define.value):
+                self.lets.add(define.symbol)
+
+    def symbol(self, symbol: ir.Symbol) -> bool:
+        return symbol.kind in ("state", "total", "var", "argument") or symbol in self.lets
+
+    def __call__(self, part: object) -> bool:
+        return any(map(self.symbol, ir.mentions(part)))
+
+
+def can_fault(part: object) -> bool:
+    return any(map(_faults, ir.walk(part)))
+
+
+def _faults(node: ir.Node) -> bool:
+    match node:
+        case ir.Within():
+            return True
+        case ir.Call(function="divide" | "quotient" | "remainder", operands=(_, ir.Const() as by)):
+            return by.value == 0
+        case ir.Call(function="power", operands=(_, ir.Const(value=int(exponent)))):
+            return exponent < 0
+        case ir.Call():
+            return BUILTINS[node.function].invalid is not None
+        case ir.Reduce(function="min" | "max" | "argmin" | "argmax", default=None):
+            return any(isinstance(clause, ir.Expr) for clause in node.clauses)
+    return False
+
+
+def conjuncts(test: ir.Expr) -> list[ir.Expr]:
+    if isinstance(test, ir.Logic) and test.operator == "and":
+        return [part for operand in test.operands for part in conjuncts(operand)]
+    return [test]
+
+
+def switches_state(block: ir.Block, varying: Varying, chosen: bool = False) -> bool:
+    """Whether a decision picks which state is updated. Such a MILP has a weak relaxation."""
+    for statement in block:
+        match statement:
+            case ir.Update(target=target) if target.symbol.kind != "total":
+                if chosen or varying(target.indices):
+                    return True
+            case ir.If():
+                picks = varying(tuple(arm.test for arm in statement.arms))
+            case ir.Decision():
+                picks = len(statement.actions) > 1
+            case _:
+                picks = False
+        if any(switches_state(body, varying, chosen or picks) for body in ir.bodies(statement)):
+            return True
+    return False

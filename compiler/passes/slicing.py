@@ -1,0 +1,33 @@
+"""Cuts `play` down to what can change the objective, a plan's legality or a spec error."""
+
+from vhd.compiler import ir
+from vhd.compiler.passes.facts import can_fault
+
+
+def solver_view(family: ir.Family) -> ir.Block:
+    """The initial state and then `play`, without what only the player needs."""
+    needed = ir.mentions(family.objective)
+    silent = ir.rewrite(family.play, lambda n: ir.Text(n.span) if isinstance(n, ir.Text) else None)
+    while True:
+        kept = _keep(family.initial + silent, needed)
+        reached = needed | ir.mentions(kept)
+        if reached == needed:
+            return kept
+        needed = reached
+
+
+def _keep(block: ir.Block, needed: set[ir.Symbol]) -> ir.Block:
+    kept = (_trim(statement, needed) for statement in block)
+    return tuple(statement for statement in kept if statement)
+
+
+def _trim(statement: ir.Statement, needed: set[ir.Symbol]) -> ir.Statement | None:
+    match statement:
+        case ir.Reveal() | ir.Say():
+            return None
+        case ir.Define(symbol=symbol) | ir.Update(target=ir.Ref(symbol=symbol)):
+            return statement if symbol in needed or can_fault(statement) else None
+        case ir.If() | ir.Loop():
+            statement = ir.with_bodies(statement, lambda body: _keep(body, needed))
+            return statement if any(ir.bodies(statement)) or can_fault(statement) else None
+    return ir.with_bodies(statement, lambda body: _keep(body, needed))

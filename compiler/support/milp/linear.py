@@ -1,0 +1,168 @@
+"""Variables, and the linear and quadratic expressions over them."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from vhd.compiler.support.machine import Symbolic
+from vhd.compiler.support.numbers import Value
+
+
+class Definition:
+    """The rows that tie some variables to what they stand for, written only if they are needed.
+
+    `write(at_most, at_least)` is told which way the solver would bend them. A `min` that the
+    objective pushes up needs only rows that cap it, and so no binary.
+    """
+
+    __slots__ = ("at_least", "at_most", "label", "line", "write")
+
+    def __init__(self, label: str, line: int, write: Callable[[bool, bool], None]) -> None:
+        self.label, self.line, self.write = label, line, write
+        self.at_most = self.at_least = False
+
+
+class Variable:
+    __slots__ = (
+        "declared", "definition", "denominator", "enforce", "finite", "group", "high", "index",
+        "integer", "line", "low", "name", "values", "whole",
+    )  # fmt: skip
+
+    def __init__(self, name: str, line: int, low: Value, high: Value, integer: bool) -> None:
+        self.name, self.line = name, line
+        self.index: tuple[int, ...] = ()
+        self.declared = low, high
+        self.low, self.high = low, high  # narrowed by each `require` that every plan meets
+        self.integer = integer  # as the solver sees it
+        self.whole = self.finite = integer  # as the language does
+        self.definition: Definition | None = None
+        self.group: list[Variable] | None = None  # binaries of which exactly one is 1
+        # Lazy facts about a finite value: what it can be, and an int that makes it whole.
+        self.values: Callable[[], set[Value] | None] | None = None
+        self.denominator: Callable[[], int | None] | None = None
+        # Of a test: requires it to be true or false under a guard, without the variable itself.
+        self.enforce: Callable[[bool, Value], None] | None = None
+
+
+class Linear(Symbolic):
+    """`low` and `high` bound it in every legal plan. Int arithmetic keeps Python ints throughout."""
+
+    __slots__ = ("cases", "constant", "finite", "high", "low", "model", "terms", "whole")
+
+    def __init__(
+        self,
+        model: Any,
+        terms: dict[Variable, Value],
+        constant: Value,
+        bounds: tuple[Value, Value],
+        whole: bool,
+        finite: bool,
+    ) -> None:
+        self.model, self.terms, self.constant = model, terms, constant
+        self.low, self.high = bounds
+        self.whole, self.finite = whole, finite
+        self.cases: dict[Value, Value] | None = None
+
+    @property
+    def key(self) -> object:
+        return frozenset(self.terms.items()), self.constant, self.whole
+
+    def __add__(self, other: Value) -> Value:
+        return total((self, other))
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Value) -> Value:
+        return total((self, -other))
+
+    def __rsub__(self, other: Value) -> Value:
+        return total((other, -self))
+
+    def __neg__(self) -> Value:
+        return self * -1
+
+    def __mul__(self, factor: Value) -> Value:
+        if isinstance(factor, Symbolic):
+            return self.model.product(self, factor) if type(factor) is Linear else NotImplemented
+        whole = self.whole and type(factor) is not float
+        if not factor:
+            return 0 if whole else 0.0
+        terms = {variable: weight * factor for variable, weight in self.terms.items()}
+        ends = self.low * factor, self.high * factor
+        bounds = ends if factor > 0 else ends[::-1]
+        return Linear(self.model, terms, self.constant * factor, bounds, whole, self.finite)
+
+    __rmul__ = __mul__
+
+
+class Quadratic(Symbolic):
+    """`rest` plus each `weight * left * right`. The checker lets it reach only the objective."""
+
+    __slots__ = ("products", "rest")
+
+    def __init__(self, products: list[tuple[Value, Linear, Linear]], rest: Value) -> None:
+        self.products, self.rest = products, rest
+
+    __add__ = __radd__ = Linear.__add__
+    __sub__, __rsub__, __neg__ = Linear.__sub__, Linear.__rsub__, Linear.__neg__
+
+    def __mul__(self, factor: Value) -> Value:
+        scaled = [(weight * factor, left, right) for weight, left, right in self.products]
+        return Quadratic(scaled, self.rest * factor)
+
+    __rmul__ = __mul__
+
+
+def total(items: Iterable[Value]) -> Value:
+    terms: dict[Variable, Value] = {}
+    products: list[tuple[Value, Linear, Linear]] = []
+    constant = low = high = 0
+    model, whole, finite = None, True, True
+    for item in items:
+        if type(item) is Quadratic:
+            products += item.products
+            item = item.rest
+        if type(item) is not Linear:
+            constant, low, high = constant + item, low + item, high + item
+            whole = whole and type(item) is not float
+            continue
+        if terms:
+            for variable, weight in item.terms.items():
+                if summed := terms.get(variable, 0) + weight:
+                    terms[variable] = summed
+                else:
+                    terms.pop(variable, None)
+        else:
+            terms = item.terms.copy()
+        constant, low, high = constant + item.constant, low + item.low, high + item.high
+        model, whole, finite = item.model, whole and item.whole, finite and item.finite
+    rest: Value = constant if whole else float(constant)
+    if terms:
+        finite = finite or all(variable.finite for variable in terms)
+        rest = Linear(model, terms, constant, (low, high), whole, finite)
+    return Quadratic(products, rest) if products else rest
+
+
+def interval(value: Value) -> tuple[Value, Value]:
+    """The tightest bounds known: those carried along, and those that its variables give now."""
+    if type(value) is not Linear:
+        return value, value
+    low = high = value.constant
+    for variable, weight in value.terms.items():
+        if weight > 0:
+            low, high = low + weight * variable.low, high + weight * variable.high
+        else:
+            low, high = low + weight * variable.high, high + weight * variable.low
+    value.low, value.high = max(value.low, low), min(value.high, high)
+    return value.low, value.high
+
+
+def is_whole(value: Value) -> bool:
+    return value.whole if type(value) is Linear else type(value) is not float
+
+
+def is_finite(value: Value) -> bool:
+    return type(value) is not Linear or value.finite
+
+
+def is_boolean(value: Linear) -> bool:
+    return bool(value.whole and value.low >= 0 and value.high <= 1)

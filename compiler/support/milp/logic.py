@@ -1,0 +1,172 @@
+"""Tests as 0/1 expressions: comparisons, `and`, and requiring them."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vhd.compiler.support import numbers
+from vhd.compiler.support.machine import Machine
+from vhd.compiler.support.milp.builder import Builder
+from vhd.compiler.support.milp.domains import denominator_of
+from vhd.compiler.support.milp.linear import Linear, Variable, interval, total
+from vhd.compiler.support.numbers import ABSOLUTE_TOLERANCE, Value
+
+
+class Closure(NamedTuple):
+    """How `x <= 0` is modelled where x can come arbitrarily close to 0."""
+
+    margin: float = 0.0  # the test is false only from this far above where it is true
+    reach: float = 0.0  # it is true up to here
+
+
+class Logic(Builder, Machine):
+    def __init__(self, closure: Closure) -> None:
+        super().__init__()
+        self.closure = closure
+        self.has_open_sides = False
+        self.known: dict[object, Value] = {}  # equal expressions share their variables
+
+    def sum(self, items: Value, zero: Value = 0) -> Value:
+        return total([zero, *items])
+
+    def disjoint_union(self, a: Value, b: Value) -> Value:
+        return self.bounded(a + b, 0, 1)
+
+    def bounded(self, value: Value, low: Value, high: Value) -> Value:
+        """The same value, with what is known of its range."""
+        if type(value) is not Linear:
+            return value
+        bounds = max(value.low, low), min(value.high, high)
+        return Linear(self, value.terms, value.constant, bounds, value.whole, value.finite)
+
+    def listed_cases(self, value: Linear) -> dict[Value, Value] | None:
+        """The test for each of its values, if those need no new variable."""
+        if value.cases is None:
+            first = next(iter(value.terms))
+            group, kind = first.group, int if value.whole else float
+            if group and all(variable.group is group for variable in value.terms):
+                members: dict[Value, dict[Variable, Value]] = {}
+                for variable in group:
+                    outcome = kind(value.constant + value.terms.get(variable, 0))
+                    members.setdefault(outcome, {})[variable] = 1
+                value.cases = {k: Linear(self, t, 0, (0, 1), True, True) for k, t in members.items()}
+            elif len(value.terms) == 1 and first.whole and first.declared == (0, 1):
+                bit = Linear(self, {first: 1}, 0, (0, 1), True, True)
+                other = kind(value.constant + value.terms[first])
+                value.cases = {kind(value.constant): 1 - bit, other: bit}
+        return value.cases
+
+    def any_case(self, cases: dict[Value, Value], outcomes: Sequence[Value]) -> Value:
+        if len(outcomes) in (0, len(cases)):
+            return bool(outcomes)
+        return self.bounded(total(cases[outcome] for outcome in outcomes), 0, 1)
+
+    def same(self, a: Value, b: Value) -> Value:
+        if type(a) is not Linear:
+            a, b = b, a
+        if type(b) is not Linear and (cases := self.listed_cases(a)):
+            if a.whole and type(b) is not float:
+                return cases.get(b, False)
+            return self.any_case(cases, [case for case in cases if numbers.equal(case, b)])
+        difference = a - b
+        return self.both(self.nonpositive(difference), self.nonpositive(-difference))
+
+    def nonpositive(self, value: Value) -> Value:
+        low, high = interval(value)
+        if high <= ABSOLUTE_TOLERANCE or low > ABSOLUTE_TOLERANCE:
+            return bool(high <= ABSOLUTE_TOLERANCE)
+        if cases := self.listed_cases(value):
+            return self.any_case(cases, [case for case in cases if case <= ABSOLUTE_TOLERANCE])
+        key = "<=", value.key
+        if key not in self.known:
+            self.known[key] = self._comparison(value)
+        return self.expression(self.known[key])
+
+    def _comparison(self, value: Linear) -> Variable:
+        scale = denominator_of(value) if value.finite else None
+        true_to = ABSOLUTE_TOLERANCE if value.finite and not scale else self.closure.reach * (not scale)
+        false_from = 1 / scale if scale else true_to + self.closure.margin
+
+        def enforce(truth: bool, guard: Value) -> None:
+            self.has_open_sides |= not truth and not scale
+            self.implies(guard, value - true_to if truth else false_from - value)
+
+        def write(at_most: bool, at_least: bool) -> None:
+            if at_most:
+                enforce(True, test)
+            if at_least:
+                enforce(False, 1 - test)
+
+        variable = self.variable("test", 0, 1, integer=True)
+        test, variable.enforce = self.expression(variable), enforce
+        self.define("test", [variable], write)
+        return variable
+
+    def implies(self, guard: Value, value: Value) -> None:
+        """Where `guard` is 1, `value <= 0`."""
+        high = interval(value)[1]
+        if type(guard) is Linear:
+            if high > 0:
+                self.row(value + (guard - 1) * high)
+        elif guard:
+            self.row(value)
+            if type(value) is Linear and self.label == "require":
+                _narrow(value)
+
+    def conjunction(self, tests: Sequence[Value]) -> Value:
+        distinct = {test.key: test for test in tests}
+        if len(distinct) == 1:
+            return tests[0]
+        key = "and", frozenset(distinct)
+        if key not in self.known:
+            self.known[key] = self._conjunction(list(distinct.values()))
+        return self.expression(self.known[key])
+
+    def _conjunction(self, tests: list[Linear]) -> Variable:
+        def enforce(truth: bool, guard: Value) -> None:
+            if truth:
+                for test in tests:
+                    self.demand(test, guard)
+            else:
+                self.row(total([*tests, guard, -len(tests)]))
+
+        def write(at_most: bool, at_least: bool) -> None:
+            for test in tests if at_most else ():
+                self.row(result - test)
+            if at_least:
+                enforce(False, 1 - result)
+
+        variable = self.variable("all", 0, 1, integer=True)
+        result, variable.enforce = self.expression(variable), enforce
+        self.define("all", [variable], write)
+        return variable
+
+    def demand(self, test: Value, guard: Value) -> None:
+        """Where `guard` is 1, so is `test`."""
+        if type(guard) is not Linear and not guard:
+            return
+        if type(test) is Linear and len(test.terms) == 1:
+            ((variable, weight),) = test.terms.items()
+            if variable.enforce:
+                variable.enforce(weight > 0, guard)
+                if type(guard) is not Linear:
+                    variable.low = variable.high = int(weight > 0)
+                return
+        self.row(guard - test)
+
+
+def _narrow(value: Linear) -> None:
+    """Tightens the variables' bounds, given that `value <= 0`, so that big-Ms are small."""
+    ends = [w * (v.low if w > 0 else v.high) for v, w in value.terms.items()]
+    room = -value.constant - sum(ends)
+    if room < 0:
+        return
+    room += 1e-12 * (abs(value.constant) + sum(map(abs, ends)))
+    for variable, weight in value.terms.items():
+        reach = room / abs(weight)
+        if reach < variable.high - variable.low:
+            reach = math.floor(reach + 1e-9) if variable.whole else reach + 1e-9
+            if weight > 0:
+                variable.high = variable.low + reach
+            else:
+                variable.low = variable.high - reach

@@ -1,0 +1,176 @@
+"""Values as JSON holds them, with members by name, to and from values as emitted code does."""
+
+import json
+import math
+import re
+import reprlib
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
+
+from vhd.compiler.errors import did_you_mean
+from vhd.compiler.support.numbers import Value
+
+MAX_TEXT = 2_000_000  # characters in an argument that arrives as a string
+EXPECTED = {"bool": "true or false", "int": "a whole number", "real": "a finite number"}
+_NUMBER = re.compile(r"[+-]?(\d{1,300}(\.\d{0,300})?|\.\d{1,300})([eE][+-]?\d{1,4})?", re.ASCII)
+
+
+class Misfit(Exception):
+    def __init__(self, expected: str, found: str) -> None:
+        self.expected, self.found = expected, found
+        self.cell: list[object] = []
+
+    def about(self, name: str) -> str:
+        cell = f"[{', '.join(map(str, self.cell))}]" if self.cell else ""
+        return f"`{name}{cell}`: expected {self.expected}, but got {self.found}"
+
+
+def quoted(value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
+    if isinstance(value, int) and value.bit_length() > 200:
+        return "a huge number"
+    return reprlib.repr(value)
+
+
+def unwrapped(value: object) -> object:
+    """What a string that holds JSON, even twice over, stands for. Anything else is unchanged."""
+    for _ in range(2):
+        if isinstance(value, str) and len(value) <= MAX_TEXT:
+            try:
+                value = json.loads(value)
+            except (ValueError, RecursionError):
+                break
+    return value
+
+
+class Sets:
+    """The members of an instance's sets."""
+
+    def __init__(self) -> None:
+        self.ranges: dict[str, range] = {}
+        self.named: dict[str, list[str]] = {}  # the sets whose names were given
+        self._labels: dict[str, Sequence[str | int]] = {}
+        self._positions: dict[str, dict[object, int]] = {}
+
+    def add(self, name: str, size: int, ordered: bool, names: list[str] | None) -> range:
+        self.ranges[name] = range(ordered, ordered + size)
+        if names:
+            self.named[name] = names
+        return self.ranges[name]
+
+    def labels(self, name: str) -> Sequence[str | int]:
+        if name not in self._labels:
+            members = self.ranges[name]
+            self._labels[name] = (
+                members
+                if members.start
+                else self.named.get(name) or [f"{name.lower()}_{k + 1}" for k in members]
+            )
+        return self._labels[name]
+
+    def write(self, value: Value, kind: str, rank: int = 0) -> Value:
+        """A copy of a value or nested lists, with members by name."""
+        if rank == 1 and kind in EXPECTED:
+            return list(value)
+        if rank:
+            return [self.write(item, kind, rank - 1) for item in value]
+        return value if kind in EXPECTED else self.labels(kind)[value - self.ranges[kind].start]
+
+    def read(self, value: object, kind: str, axes: Sequence[str]) -> Value:
+        """Takes the plain meaning of what people and models send, or raises `Misfit`."""
+        if not axes:
+            return self._scalar(value, kind)
+        size = len(self.ranges[axes[0]])
+        items = value if type(value) is list else self._items(value, axes[0])
+        if len(items) != size:
+            expected = f"a list of {size}, one for each member of {axes[0]}"
+            raise Misfit(expected, f"a list of {len(items)}")
+        if len(axes) == 1 and _already(items, kind):
+            return list(items)
+        result: list[Value] = []
+        try:
+            for item in items:
+                result.append(self.read(item, kind, axes[1:]))
+        except Misfit as misfit:
+            misfit.cell.insert(0, self.labels(axes[0])[len(result)])
+            raise
+        return result
+
+    def _items(self, value: object, axis: str) -> Sequence[object]:
+        value = value.tolist() if hasattr(value, "tolist") else unwrapped(value)
+        if isinstance(value, list | tuple):
+            return value
+        size = len(self.ranges[axis])
+        expected = f"a list of {size}, one for each member of {axis}"
+        if not isinstance(value, Mapping):
+            raise Misfit(expected, quoted(value))
+        by_member = {self._member(key, axis): item for key, item in value.items()}
+        if len(by_member) != size or len(value) != size:
+            raise Misfit(expected, f"an object that names {len(by_member)} of them")
+        return [by_member[member] for member in self.ranges[axis]]
+
+    def _scalar(self, value: object, kind: str) -> Value:
+        if kind not in EXPECTED:
+            return self._member(value, kind)
+        number = _number(value)
+        if number is None:
+            pass
+        elif kind == "bool":
+            if number in (0, 1):
+                return bool(number)
+        elif isinstance(number, bool):
+            pass
+        elif kind == "real":
+            return float(number)
+        elif isinstance(number, int) or (number.is_integer() and abs(number) <= 2**53):
+            return int(number)
+        raise Misfit(EXPECTED[kind], quoted(value))
+
+    def _member(self, value: object, name: str) -> int:
+        members, labels = self.ranges[name], self.labels(name)
+        if members.start:
+            number = _number(value)
+            if number is not None and not isinstance(number, bool) and number in members:
+                return int(number)
+            raise Misfit(f"a member of {name}, from 1 to {len(members)}", quoted(value))
+        if name not in self._positions:
+            self._positions[name] = {label: k for k, label in enumerate(labels)}
+        hint = ""
+        if isinstance(value, str):
+            if value in self._positions[name]:
+                return self._positions[name][value]
+            typed = value.strip().strip("\"'").casefold()
+            alike = [k for k, label in enumerate(labels) if str(label).casefold() == typed]
+            if len(alike) == 1:
+                return alike[0]
+            hint = did_you_mean(value[:100], map(str, labels[:1000]))
+        shown = ", ".join(map(str, labels[:12])) + ", …" * (len(labels) > 12)
+        raise Misfit(f"a member of {name} ({shown})", quoted(value) + f"; {hint}" * bool(hint))
+
+
+def _already(items: Sequence[Value], kind: str) -> bool:
+    types = set(map(type, items))
+    if kind == "real":
+        return types == {float} and math.isfinite(sum(items))
+    if kind == "int":
+        return types == {int} and -1e300 < min(items) and max(items) < 1e300
+    return kind == "bool" and types == {bool}
+
+
+def _number(value: object) -> bool | int | float | None:
+    """A finite number or a bool, or None if the value is neither."""
+    if isinstance(value, str):
+        text = value.strip().strip('"').lower()
+        if text in ("true", "false"):
+            return text == "true"
+        if not _NUMBER.fullmatch(text):
+            return None
+        value = int(text) if text.lstrip("+-").isdigit() else float(text)
+    elif getattr(value, "shape", None) == ():
+        value = value.item()  # type: ignore[attr-defined]
+    if isinstance(value, bool | int | float):
+        return value if abs(value) < 1e300 else None
+    if isinstance(value, Real):
+        return _number(int(value) if isinstance(value, Integral) else float(value))
+    return None

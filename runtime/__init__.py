@@ -1,0 +1,1 @@
+"""Samples, solves, admits and plays what the compiler emits."""

@@ -1,0 +1,179 @@
+"""One play of an instance: turns, probes, transactional calls and the reward."""
+
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+from attrs import frozen
+
+from vhd.compiler.errors import DataError, LocatedError, did_you_mean
+from vhd.compiler.support.numbers import Value
+from vhd.compiler.support.scalar import Move, Refusal
+from vhd.compiler.support.values import quoted
+from vhd.runtime.calls import Malformed, read_arguments, read_plan
+from vhd.runtime.instance import Instance
+from vhd.runtime.presentation import MAX_CALLS, to_json
+from vhd.runtime.problem import Run
+
+FORMS = ("agentic", "informed", "written")
+
+
+@frozen
+class Reply:
+    ok: bool
+    data: dict[str, Any]
+
+    @property
+    def text(self) -> str:
+        return to_json(self.data)
+
+
+class Episode:
+    """A player may be shown `prompt`, `tools` and replies. The other attributes are the host's."""
+
+    def __init__(self, instance: Instance, form: str) -> None:
+        if form not in FORMS:
+            hint = did_you_mean(str(form), FORMS, f"choose from {', '.join(FORMS)}")
+            raise DataError(f"unknown form {quoted(form)}; {hint}")
+        self.instance, self.form = instance, form
+        self._problem, self._presentation = instance.problem, instance.presentation
+        self._interface = self._problem.spec.interface
+        self.turns_left: int = self._problem.turns
+        self.calls = 0
+        self.moves: list[Move] = []
+        self.probes: Counter[str] = Counter()
+        self.probe_costs: Value = 0
+        # finished, out_of_turns, out_of_calls, abandoned, bad_answer or spec_error
+        self.ending: str | None = None
+        self.error: LocatedError | None = None
+        self.objective: Value = None
+        self.unclipped: float | None = None
+        with self._problem.tracing:
+            self._run = Run(self._problem)
+            self._opening = self._report(self._events())
+
+    @property
+    def done(self) -> bool:
+        return self.ending is not None
+
+    @property
+    def reward(self) -> float | None:
+        """0 until play is finished. None after a spec error, which is not the player's doing."""
+        return None if self.error else min(1.0, max(0.0, self.unclipped or 0.0))
+
+    @cached_property
+    def prompt(self) -> str:
+        return self._presentation.prompt(self.form, self._opening)
+
+    @cached_property
+    def tools(self) -> list[dict[str, Any]]:
+        with self._problem.tracing:
+            return [] if self.form == "written" else self._presentation.tools()
+
+    def call(self, name: str, arguments: object = None) -> Reply:
+        """Calls a tool. Bad input never raises: the reply says what to fix."""
+        if self.ending:
+            return Reply(False, {"error": "The episode is over.", "done": True})
+        self.calls += 1
+        try:
+            try:
+                ok, report = self._dispatch(name, arguments)
+            except Malformed as fault:
+                ok, report = False, {"error": str(fault)}
+            if self.form == "written" and not ok:
+                self.ending = "bad_answer"
+            return Reply(ok, self._report(report, with_status=ok))
+        except ArithmeticError as fault:
+            # The cause may quote hidden data, so only the host is told it.
+            self.ending, self.error = "spec_error", self._problem.spec.locate(fault, self._problem.seed)
+            return Reply(False, {"error": "The environment has failed.", "done": True})
+
+    def answer(self, plan: object) -> Reply:
+        """Plays a whole plan, given as a model's text or as a list of steps, and ends the episode."""
+        reply = Reply(False, {"error": "The answer holds no plan.", "done": True})
+        for name, arguments in read_plan(plan):
+            reply = self.call(name, arguments)
+            if self.ending or not reply.ok:
+                break
+        if not self.ending:
+            self.ending = "bad_answer"
+            error = reply.data.get("error", "The plan ends before the episode does.")
+            reply = Reply(False, {"error": error, "done": True})
+        return reply
+
+    def close(self) -> None:
+        """The player has left. An episode that was not finished scores 0."""
+        self.ending = self.ending or "abandoned"
+
+    def _dispatch(self, name: object, sent: object) -> tuple[bool, dict[str, Any]]:
+        interface, decision, lookups = self._interface, self._run.decision, self._presentation.lookups
+        assert decision
+        tool = name.strip() if isinstance(name, str) else ""
+        if tool in interface["actions"] and tool not in decision.actions:
+            raise Malformed(f"`{tool}` cannot be called now; call {' or '.join(decision.actions)}.")
+        if tool in lookups:
+            return True, {"rules": self._presentation.rules} if lookups[tool] == "get_rules" else {}
+        if tool not in decision.actions and tool not in interface["probes"]:
+            known = [*interface["actions"], *interface["probes"], *lookups]
+            hint = did_you_mean(tool[:100], known, f"the tools are {', '.join(known)}.")
+            raise Malformed(f"Unknown tool {quoted(name)}; {hint}")
+        move = tool, read_arguments(self._problem, tool, sent)
+        if fault := self._problem.out_of_bounds(move, decision.loops):
+            raise Malformed(fault)
+        self.turns_left -= 1
+        return self._act(move) if tool in decision.actions else self._probe(move)
+
+    def _act(self, move: Move) -> tuple[bool, dict[str, Any]]:
+        try:
+            self._run.play(move)
+        except Refusal as refusal:
+            # Play is deterministic, so running the accepted moves again undoes the refused one.
+            self._run = Run(self._problem, self.moves)
+            self._run.shown.clear()
+            return False, {"error": f"Refused: {self._problem.say(refusal.message)}"}
+        self.moves.append(move)
+        return True, self._events()
+
+    def _probe(self, move: Move) -> tuple[bool, dict[str, Any]]:
+        (tool, arguments), problem = move, self._problem
+        limit = problem.tool_function("limit", tool)(problem.values)
+        if limit is not None and self.probes[tool] >= limit:
+            return False, {"error": f"Refused: `{tool}` may be called at most {limit} times."}
+        cost = problem.tool_function("cost", tool)(problem.values, *arguments)
+        run = self._run
+        problem.tool_function("probe", tool)(problem.values, run.state, run.shown, *arguments)
+        self.probes[tool] += 1
+        self.probe_costs += cost
+        report = self._events()
+        if cost:
+            report["cost"] = round(cost, 10)
+        if limit is not None:
+            report["calls_left"] = limit - self.probes[tool]
+        return True, report
+
+    def _events(self) -> dict[str, Any]:
+        shown = self._run.shown
+        events = self._presentation.events(shown) if shown else {}
+        shown.clear()
+        return events
+
+    def _report(self, report: dict[str, Any], with_status: bool = True) -> dict[str, Any]:
+        """Ends the episode if it is over, and adds to a reply what the player can now see."""
+        run, instance = self._run, self.instance
+        if run.decision is None:
+            self.ending = "finished"
+            instance.check_not_beaten(run.objective)
+            self.objective = run.objective - self._problem.spec.sense * self.probe_costs
+            self.unclipped = instance.score(self.objective)
+        elif self.turns_left <= 0:
+            self.ending = "out_of_turns"
+        elif self.calls >= MAX_CALLS + self._problem.turns * (self._problem.turns > MAX_CALLS):
+            self.ending = "out_of_calls"
+        if with_status:
+            report |= self._presentation.status(None if self.ending else run.decision, run.state)
+        report["turns_left"] = self.turns_left
+        if self.ending:
+            report["done"] = True
+            if self.ending.startswith("out_of"):
+                report["unfinished"] = f"You are {self.ending.replace('_', ' ')}."
+        return report

@@ -1,0 +1,94 @@
+"""A solved problem, and the score that it gives to an objective."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from vhd.compiler.errors import OptimumBeaten
+from vhd.compiler.support.numbers import Value, at_most, equal
+from vhd.runtime.engines import Solution
+from vhd.runtime.presentation import Presentation
+from vhd.runtime.problem import Problem, Step
+
+if TYPE_CHECKING:
+    from vhd.runtime.episode import Episode
+
+# With real arguments a player may lean on the tolerance of each bound, and an optimum next to a
+# strict comparison is proved to within 1e-4 of the gap.
+REAL_PLAY_ALLOWANCE = 1e-3
+
+
+class Instance:
+    def __init__(self, problem: Problem, solution: Solution, baseline: Value) -> None:
+        self.problem, self.moves = problem, solution.moves
+        self.family = problem.spec.name
+        self.seed = problem.seed
+        self.optimum: Value = solution.value
+        self.baseline: Value = baseline
+        self.engine = solution.engine
+        self.redraws: dict[str, int] = {}  # by cause, before this draw was admitted
+
+    def __repr__(self) -> str:
+        return f"<Instance of {self.family}: optimum {self.optimum}, baseline {self.baseline}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        solution = Solution(self.optimum, self.moves, self.engine)
+        return _rebuilt, (self.problem.spec, self.data, self.seed, solution, self.baseline, self.redraws)
+
+    @cached_property
+    def data(self) -> dict[str, Value]:
+        return self.problem.data()
+
+    @cached_property
+    def plan(self) -> list[Step]:
+        return [self.problem.step_of(move) for move in self.moves]
+
+    @property
+    def gap(self) -> Value:
+        """How much better the optimum is than the baseline, whatever the sense."""
+        if self.baseline is None:
+            return None
+        tied = equal(self.optimum, self.baseline)
+        return 0 if tied else self.problem.spec.sense * (self.optimum - self.baseline)
+
+    @cached_property
+    def presentation(self) -> Presentation:
+        return Presentation(self.problem)
+
+    def play(self, form: str = "agentic") -> "Episode":
+        from vhd.runtime.episode import Episode
+
+        return Episode(self, form)
+
+    def score(self, objective: Value) -> float:
+        """The unclipped score. With no gap to scale by, only the optimum scores, and it scores 1."""
+        self.check_not_beaten(objective)
+        if equal(objective, self.optimum):
+            return 1.0
+        if not self.gap:
+            return float(at_most(0, self.problem.spec.sense * (objective - self.optimum)))
+        if equal(objective, self.baseline):
+            return 0.0
+        return float((objective - self.baseline) / (self.optimum - self.baseline))
+
+    def check_not_beaten(self, objective: Value) -> None:
+        problem = self.problem
+        lead = problem.spec.sense * (objective - self.optimum)
+        if lead <= 0 or equal(objective, self.optimum):
+            return
+        actions = problem.spec.interface["actions"]
+        has_reals = any(a["type"] == "real" for t in actions for a in problem.arguments_of(t).values())
+        scale = max(1, self.gap or 0, 1e-2 * abs(self.optimum))
+        if not has_reals or lead > REAL_PLAY_ALLOWANCE * scale:
+            raise OptimumBeaten(
+                f"{problem.spec.path}: a plan gives {objective}, which beats the optimum "
+                f"{self.optimum} from the {self.engine} engine; do not train on this instance"
+            )
+
+
+def _rebuilt(
+    spec: Any, data: Mapping[str, Any], seed: int | None, solution: Solution, *rest: Any
+) -> Instance:
+    instance = Instance(Problem(spec, data, seed, None), solution, rest[0])
+    instance.redraws = rest[1]
+    return instance

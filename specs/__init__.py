@@ -1,0 +1,1 @@
+"""The shipped families, one `.vhd` file each."""

@@ -1,0 +1,1 @@
+"""Training on compiled environments. Imports `runtime`; only `vhd` imports it."""
