@@ -1,7 +1,7 @@
 """Hand-written Pyomo and didppy models, the baselines that compiled specs are timed against.
 
-Each family's module has `with_pyomo(data)` and, unless its decisions are real, `with_didppy(data)`.
-Both build a model, solve it on one thread and return the spec's optimum, or raise if it is not
-proven. Unlike a spec, a peer may use whatever an expert knows of the family: dominance rules,
-bounds, and that costs, prices and quantities are never negative.
+There are two tiers, `standard` and `specialist`, which share the set-up in `solvers`. In each, a
+family's module has `with_pyomo(data)`, `with_didppy(data)` or both. They build a model, solve it on
+one thread and return the spec's optimum, or raise if it is not proven. Both tiers assume that
+costs, prices and quantities are never negative.
 """

@@ -9,7 +9,7 @@ from collections import defaultdict
 import didppy as dp
 import pyomo.environ as pyo
 
-from .solvers import Data, solve_didppy, solve_pyomo
+from ..solvers import Data, solve_didppy, solve_pyomo
 
 Table = list[list[float]]
 

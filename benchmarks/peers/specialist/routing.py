@@ -14,7 +14,7 @@ from typing import NamedTuple
 import didppy as dp
 import pyomo.environ as pyo
 
-from .solvers import Data, solve_didppy, solve_pyomo
+from ..solvers import Data, solve_didppy, solve_pyomo
 
 
 class Round(NamedTuple):

@@ -5,7 +5,7 @@ from itertools import permutations
 import didppy as dp
 import pyomo.environ as pyo
 
-from .solvers import Data, solve_didppy, solve_pyomo
+from ..solvers import Data, solve_didppy, solve_pyomo
 
 
 def with_pyomo(data: Data) -> float:

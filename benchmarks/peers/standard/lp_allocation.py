@@ -2,7 +2,7 @@
 
 import pyomo.environ as pyo
 
-from .solvers import Data, solve_pyomo
+from ..solvers import Data, solve_pyomo
 
 
 def with_pyomo(data: Data) -> float:
