@@ -312,6 +312,28 @@ def mentions(part: object) -> set[Symbol]:
     return {ref.symbol for ref in find(part, Ref)} | {entry.index for entry in find(part, Entry)}
 
 
+def indexes_of(node: Node) -> list[Symbol]:
+    """The index variables that a node itself introduces."""
+    bound = getattr(node, "indexes", ()) + getattr(node, "clauses", ())
+    return [symbol for symbol in bound if isinstance(symbol, Symbol)]
+
+
+def bound_in(part: object) -> set[Symbol]:
+    bound = set()
+    for node in walk(part):
+        bound.update(indexes_of(node))
+        match node:
+            case Define(symbol=one) | Argument(symbol=one) | Bind(symbol=one):
+                bound.add(one)
+            case Loop(over=Symbol() as one):
+                bound.add(one)
+    return bound
+
+
+def free_in(part: object) -> set[Symbol]:
+    return mentions(part) - bound_in(part)
+
+
 def rewrite(part: Part, replace: Callable[[Node], Any]) -> Part:
     """A copy in which each outermost node that `replace` answers for has been replaced."""
     result: Any = part

@@ -23,8 +23,8 @@ def _check(
     instance: Instance, path: str, plan: Iterable[Step], objective: Value, reward: float
 ) -> None:
     episode = instance.play()
-    for step in plan:
-        reply = episode.call(step["action"], step["args"])
+    for call in (call for step in plan for call in episode.calls_for(step)):
+        reply = episode.call(*call)
         if episode.error:
             raise episode.error
         if not reply.ok:

@@ -41,9 +41,10 @@ class Artifacts:
         self.key = hashlib.sha256(_compiler_digest() + source.encode()).hexdigest()
         # All of a spec's files in one, so that one rename publishes them together.
         entry = cache_folder() / f"{self.key}.json"
-        try:
-            self.files: dict[str, str] = json.loads(entry.read_bytes())
-        except (OSError, ValueError):
+        self.files: dict[str, str] = {}
+        with suppress(OSError, ValueError):
+            self.files = json.loads(entry.read_bytes())
+        if not self.files:
             self.files = compile_source(source, path)
             with suppress(OSError):  # without a writable cache, each run compiles
                 entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -72,7 +73,7 @@ class Artifacts:
         """The line of the spec that was running when `error` was raised."""
         for frame, number in reversed(list(walk_tb(error.__traceback__))):
             owner, _, name = frame.f_code.co_filename.rpartition("/")
-            if owner == f"<vhd {self.key[:12]}>":
-                if found := _ORIGIN.search(self.files[name].split("\n")[number - 1]):
-                    return int(found[1])
+            is_ours = owner == f"<vhd {self.key[:12]}>"
+            if is_ours and (found := _ORIGIN.search(self.files[name].split("\n")[number - 1])):
+                return int(found[1])
         return None

@@ -23,7 +23,7 @@ def read_arguments(problem: Problem, tool: str, sent: object) -> list[Value]:
     declared = problem.arguments_of(tool)
     if type(sent) is not dict:
         sent = unwrapped(sent)
-        if sent is None or (isinstance(sent, str | list) and not str(sent).strip(" \n[]")):
+        if sent is None or (isinstance(sent, str | list) and str(sent).strip() in ("", "[]")):
             sent = {}
     takes = f"`{tool}` takes {', '.join(declared) or 'no arguments'}"
     if not isinstance(sent, Mapping):

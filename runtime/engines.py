@@ -47,10 +47,10 @@ def solve(
             failures[attempt.engine] = error
             if error.timed_out:  # going on would make the plan depend on the machine's load
                 break
-    error, *others = failures.values()
+    first, *others = failures.values()
     for other in others:
-        error.message += f"; and {f'at line {other.line}, ' * bool(other.line)}{other.message}"
-    raise error
+        first.message += f"; and {f'at line {other.line}, ' * bool(other.line)}{other.message}"
+    raise first
 
 
 def _attempts(problem: Problem, engine: str) -> Iterator[_Attempt]:

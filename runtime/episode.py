@@ -13,7 +13,7 @@ from vhd.compiler.support.values import quoted
 from vhd.runtime.calls import Malformed, read_arguments, read_plan
 from vhd.runtime.instance import Instance
 from vhd.runtime.presentation import MAX_CALLS, to_json
-from vhd.runtime.problem import Run
+from vhd.runtime.problem import Run, Step
 
 FORMS = ("agentic", "informed", "written")
 
@@ -85,11 +85,14 @@ class Episode:
             return Reply(ok, self._report(report, with_status=ok))
         except ArithmeticError as fault:
             # The cause may quote hidden data, so only the host is told it.
-            self.ending, self.error = "spec_error", self._problem.spec.locate(fault, self._problem.seed)
+            self.ending, self.error = (
+                "spec_error",
+                self._problem.spec.locate(fault, self._problem.seed),
+            )
             return Reply(False, {"error": "The environment has failed.", "done": True})
 
     def answer(self, plan: object) -> Reply:
-        """Plays a whole plan, given as a model's text or as a list of steps, and ends the episode."""
+        """Plays a whole plan, as a model's text or as a list of steps, and ends the episode."""
         reply = Reply(False, {"error": "The answer holds no plan.", "done": True})
         for name, arguments in read_plan(plan):
             reply = self.call(name, arguments)
@@ -101,12 +104,20 @@ class Episode:
             reply = Reply(False, {"error": error, "done": True})
         return reply
 
+    def calls_for(self, step: Step) -> list[tuple[str, object]]:
+        """The calls that make a step of a plan, or a probe in the same format, with these tools."""
+        return [(step["action"], step["args"])]
+
     def close(self) -> None:
         """The player has left. An episode that was not finished scores 0."""
         self.ending = self.ending or "abandoned"
 
     def _dispatch(self, name: object, sent: object) -> tuple[bool, dict[str, Any]]:
-        interface, decision, lookups = self._interface, self._run.decision, self._presentation.lookups
+        interface, decision, lookups = (
+            self._interface,
+            self._run.decision,
+            self._presentation.lookups,
+        )
         assert decision
         tool = name.strip() if isinstance(name, str) else ""
         if tool in interface["actions"] and tool not in decision.actions:

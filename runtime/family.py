@@ -36,7 +36,7 @@ def find_spec(spec: str | PathLike[str]) -> Path:
     path, known = Path(spec), shipped()
     if str(spec) in known and not path.is_file():
         return known[str(spec)]
-    if path.exists():
+    if path.exists() or path.suffix or len(path.parts) > 1:
         return path
     hint = did_you_mean(str(spec), known, f"the shipped ones are {', '.join(known)}")
     raise DataError(f"no file or shipped family is named {str(spec)!r}; {hint}")
@@ -70,8 +70,8 @@ class Family(Spec):
         time_limit: float = engines.TIME_LIMIT,
     ) -> Instance:
         """The first draw for `seed` that is admitted, solved."""
-        seed = random_seed() if seed is None else _checked_seed(seed)
-        given, redraws = self._overrides(overrides), Counter[int | None]()
+        seed = random_seed() if seed is None else checked_seed(seed)
+        given, redraws = self.checked_overrides(overrides), Counter[int | None]()
         for attempt in range(MAX_DRAWS):
             problem = Problem(self, given, seed, level, attempt)
             with problem.tracing:
@@ -85,13 +85,17 @@ class Family(Spec):
                 if instance.gap <= 0:
                     redraws[None] += 1
                     continue
-                if line := problem.replay.admits(problem.values, solution.value, baseline, instance.gap):
+                if line := problem.replay.admits(
+                    problem.values, solution.value, baseline, instance.gap
+                ):
                     redraws[line] += 1
                     continue
             check_paths(instance, moves)
             instance.redraws = {self._cause(line): count for line, count in redraws.items()}
             return instance
-        causes = "; ".join(f"{count} for {self._cause(line)}" for line, count in redraws.most_common())
+        causes = "; ".join(
+            f"{count} for {self._cause(line)}" for line, count in redraws.most_common()
+        )
         error = SpecError(f"none of {MAX_DRAWS} draws was admitted: {causes}")
         error.line = redraws.most_common(1)[0][0]
         raise self.locate(error, seed)
@@ -108,8 +112,8 @@ class Family(Spec):
         """The instance with these numbers. What they leave out is computed, or drawn by `seed`."""
         if not isinstance(data, Mapping):
             raise DataError(f"data must map sets and params to their values, not be {quoted(data)}")
-        given = {**data, **self._overrides(overrides)} if overrides else data
-        problem = Problem(self, given, None if seed is None else _checked_seed(seed), level)
+        given = {**data, **self.checked_overrides(overrides)} if overrides else data
+        problem = Problem(self, given, None if seed is None else checked_seed(seed), level)
         try:
             baseline = problem.default_path()[1]
         except SpecError:
@@ -120,7 +124,10 @@ class Family(Spec):
             instance.check_not_beaten(baseline)
         return instance
 
-    def _overrides(self, overrides: Values | None) -> Values:
+    def declares(self, name: str) -> bool:
+        return name in self.interface["sets"] or name in self.interface["params"]
+
+    def checked_overrides(self, overrides: Values | None) -> Values:
         if overrides is not None and not isinstance(overrides, Mapping):
             raise DataError(f"overrides must map names to values, not be {quoted(overrides)}")
         for key in overrides or ():
@@ -132,7 +139,7 @@ class Family(Spec):
         return NO_GAP if line is None else f"line {line}: {self.source_line(line).strip()}"
 
 
-def _checked_seed(seed: object) -> int:
+def checked_seed(seed: object) -> int:
     if isinstance(seed, bool) or not isinstance(seed, Integral):
         raise DataError(f"a seed is a whole number, not {quoted(seed)}")
     return int(seed)

@@ -1,8 +1,7 @@
 """A solved problem, and the score that it gives to an objective."""
 
-from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from vhd.compiler.errors import OptimumBeaten
 from vhd.compiler.support.numbers import Value, at_most, equal
@@ -23,6 +22,7 @@ class Instance:
         self.problem, self.moves = problem, solution.moves
         self.family = problem.spec.name
         self.seed = problem.seed
+        self.id: str | None = None  # in a dataset
         self.optimum: Value = solution.value
         self.baseline: Value = baseline
         self.engine = solution.engine
@@ -31,10 +31,6 @@ class Instance:
     def __repr__(self) -> str:
         return f"<Instance of {self.family}: optimum {self.optimum}, baseline {self.baseline}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        solution = Solution(self.optimum, self.moves, self.engine)
-        return _rebuilt, (self.problem.spec, self.data, self.seed, solution, self.baseline, self.redraws)
-
     @cached_property
     def data(self) -> dict[str, Value]:
         return self.problem.data()
@@ -42,6 +38,10 @@ class Instance:
     @cached_property
     def plan(self) -> list[Step]:
         return [self.problem.step_of(move) for move in self.moves]
+
+    @cached_property
+    def default_plan(self) -> list[Step]:
+        return [self.problem.step_of(move) for move in self.problem.default_path()[0]]
 
     @property
     def gap(self) -> Value:
@@ -55,13 +55,18 @@ class Instance:
     def presentation(self) -> Presentation:
         return Presentation(self.problem)
 
+    @property
+    def plain(self) -> "Instance":
+        """The same instance, with the spec's own tools and names."""
+        return self
+
     def play(self, form: str = "agentic") -> "Episode":
         from vhd.runtime.episode import Episode
 
         return Episode(self, form)
 
     def score(self, objective: Value) -> float:
-        """The unclipped score. With no gap to scale by, only the optimum scores, and it scores 1."""
+        """The unclipped score. With no gap to scale by, the optimum scores 1 and all else 0."""
         self.check_not_beaten(objective)
         if equal(objective, self.optimum):
             return 1.0
@@ -77,18 +82,12 @@ class Instance:
         if lead <= 0 or equal(objective, self.optimum):
             return
         actions = problem.spec.interface["actions"]
-        has_reals = any(a["type"] == "real" for t in actions for a in problem.arguments_of(t).values())
+        has_reals = any(
+            a["type"] == "real" for t in actions for a in problem.arguments_of(t).values()
+        )
         scale = max(1, self.gap or 0, 1e-2 * abs(self.optimum))
         if not has_reals or lead > REAL_PLAY_ALLOWANCE * scale:
             raise OptimumBeaten(
                 f"{problem.spec.path}: a plan gives {objective}, which beats the optimum "
                 f"{self.optimum} from the {self.engine} engine; do not train on this instance"
             )
-
-
-def _rebuilt(
-    spec: Any, data: Mapping[str, Any], seed: int | None, solution: Solution, *rest: Any
-) -> Instance:
-    instance = Instance(Problem(spec, data, seed, None), solution, rest[0])
-    instance.redraws = rest[1]
-    return instance

@@ -93,7 +93,8 @@ class Presentation:
             return self.sets.write(value, kind, rank)
         if rank:
             return [self.shown(item, kind, rank - 1) for item in value]
-        return round(value, 10) + 0
+        rounded = round(value, 10)
+        return int(rounded) if rounded % 1 == 0 and abs(rounded) < 1e15 else rounded
 
     def status(self, decision: Decision | None, state: Mapping[str, Value]) -> dict[str, Any]:
         status: dict[str, Any] = {}

@@ -44,8 +44,7 @@ class Problem:
         level: str | None,
         attempt: int = 0,
     ) -> None:
-        self.spec, self.seed, self.replay = spec, seed, spec.artifacts.replay
-        self.tracing = Tracing(spec, seed)
+        self.spec, self.seed = spec, seed
         interface = spec.interface
         for key in given:
             if key not in interface["sets"] and key not in interface["params"]:
@@ -63,8 +62,18 @@ class Problem:
             self.sets = source.sets
             self.steps, self.decisions, self.turns = self.replay.measure(self.values)
             if self.turns < self.decisions:
-                message = f"too few turns: {self.turns}, where play allows {self.decisions} decisions"
+                message = (
+                    f"too few turns: {self.turns}, where play allows {self.decisions} decisions"
+                )
                 raise SpecError(message, interface["turns_line"])
+
+    @property
+    def replay(self) -> Any:
+        return self.spec.artifacts.replay
+
+    @property
+    def tracing(self) -> Tracing:
+        return Tracing(self.spec, self.seed)
 
     def data(self) -> dict[str, Value]:
         """The numbers in the format of `--data`."""
@@ -101,7 +110,9 @@ class Problem:
                 low, high = bounds[k]
                 if not low <= cell <= high and not (at_most(low, cell) and at_most(cell, high)):
                     place = self._cell_name(name, about["axes"], k)
-                    return f"`{place}` must be from {low:.12g} to {high:.12g}, but is {quoted(cell)}"
+                    return (
+                        f"`{place}` must be from {low:.12g} to {high:.12g}, but is {quoted(cell)}"
+                    )
         return None
 
     def _cell_name(self, name: str, axes: Sequence[str], position: int) -> str:
@@ -159,5 +170,5 @@ class Problem:
 
     def worded(self, value: Value, kind: str) -> str:
         if kind == "real":
-            return f"{value:.12g}"
+            return f"{round(value, 10) + 0:.12g}"
         return str(value).lower() if kind == "bool" else str(self.sets.write(value, kind))

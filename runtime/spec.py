@@ -1,5 +1,6 @@
 """A compiled spec, and how an error that it raises is traced back to its source."""
 
+from functools import lru_cache
 from types import TracebackType
 from typing import Any
 
@@ -16,8 +17,8 @@ class Spec:
         self.name: str = self.interface["name"]
         self.sense = 1 if self.interface["maximize"] else -1
 
-    def __reduce__(self) -> tuple[type, tuple[str, str]]:
-        return type(self), (self.source, self.path)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (type(self), self.source, self.path)
 
     def source_line(self, line: int) -> str:
         return self.source.split("\n")[line - 1]
@@ -35,6 +36,12 @@ class Spec:
         located.path, located.seed = self.path, seed
         located.source_line = self.source_line(located.line) if located.line else ""
         return located
+
+
+@lru_cache(maxsize=256)
+def _unpickled(kind: type[Spec], source: str, path: str) -> Spec:
+    """A worker loads each spec once, however many jobs name it."""
+    return kind(source, path)
 
 
 class Tracing:

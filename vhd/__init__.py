@@ -16,6 +16,8 @@ from vhd.compiler.errors import (
     SpecError,
     VhdError,
 )
+from vhd.runtime.datasets.reading import Dataset, open_dataset
+from vhd.runtime.datasets.writing import generate
 from vhd.runtime.episode import Episode, Reply
 from vhd.runtime.family import Family, load, loads
 from vhd.runtime.instance import Instance
@@ -23,6 +25,7 @@ from vhd.runtime.instance import Instance
 __all__ = [
     "CompileError",
     "DataError",
+    "Dataset",
     "EngineError",
     "Episode",
     "Family",
@@ -32,6 +35,8 @@ __all__ = [
     "Reply",
     "SpecError",
     "VhdError",
+    "generate",
     "load",
     "loads",
+    "open_dataset",
 ]

@@ -11,7 +11,9 @@ def unknown(span: Span) -> ir.Expr:
 
 
 def describe(kind: ir.Type) -> str:
-    return f"a member of {kind.name}" if kind.set else f"{'an' if kind == ir.INT else 'a'} {kind.name}"
+    return (
+        f"a member of {kind.name}" if kind.set else f"{'an' if kind == ir.INT else 'a'} {kind.name}"
+    )
 
 
 def convert(value: ir.Expr, wanted: ir.Type, role: str, report: Report) -> ir.Expr:

@@ -198,13 +198,13 @@ class _Declarations:
             for keyword in parts_of(line)[1].children:
                 name, tree = keyword.children
                 if name == symbol.name:
-                    self.overrides[id(line)].append(ir.Define(span_of(keyword), symbol, lower(tree)))
+                    self.overrides[id(line)].append(
+                        ir.Define(span_of(keyword), symbol, lower(tree))
+                    )
 
     def _levels(self) -> tuple[ir.Level, ...]:
         levels: dict[str, ir.Level] = {}
-        allowed = [
-            d.symbol.name for d in self.drawn if not d.symbol.axes and not d.symbol.members
-        ]
+        allowed = [d.symbol.name for d in self.drawn if not d.symbol.axes and not d.symbol.members]
         for line in self.levels:
             name, overrides, _ = parts_of(line)
             if name in levels:

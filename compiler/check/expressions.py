@@ -267,7 +267,9 @@ class Expressions:
                 return body
             return self.fail(span, f"{name} takes an array or a generator, not one value", usage)
         if name in ("any", "all"):
-            return ir.Reduce(span, ir.BOOL, name, clauses, convert(body, ir.BOOL, role, self.report))
+            return ir.Reduce(
+                span, ir.BOOL, name, clauses, convert(body, ir.BOOL, role, self.report)
+            )
         body = number(body, role, self.report)
         if name.startswith("arg"):
             if len(indexes) > 1:

@@ -160,7 +160,13 @@ class _Flow:
             incoming = frozenset(Taint("fresh", taint.source, symbol) for taint in incoming)
             if update.operator == "=":
                 held = {
-                    (s, at, evolve(t, kind="unshown") if t.through is symbol and s.kind in ("let", "var") else t)
+                    (
+                        s,
+                        at,
+                        evolve(t, kind="unshown")
+                        if t.through is symbol and s.kind in ("let", "var")
+                        else t,
+                    )
                     for s, at, t in held
                 }
         if update.operator == "=" and None not in cell:

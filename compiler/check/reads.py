@@ -79,5 +79,7 @@ def _check_tables(family: ir.Family, report: Report) -> None:
         size = sizes.get(members) if members else None
         if isinstance(size, ir.Const) and size.type == ir.INT and size.value != len(entry.items):
             name = entry.index.over.name
-            message = f"this table has {len(entry.items)} items, but {name} has {size.value} members"
+            message = (
+                f"this table has {len(entry.items)} items, but {name} has {size.value} members"
+            )
             report.error(entry.span, message, f"give one item for each member of {name}")

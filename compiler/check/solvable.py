@@ -97,8 +97,12 @@ class _Degrees:
             case ir.Conditional() if self.fixed(test.test):
                 self.constraint(test.then)
                 self.constraint(test.otherwise)
-            case ir.Call(function="not_", operands=(ir.Call(function=name) as inner,)) if (
-                name in ("less", "greater", "at_most", "at_least", "unequal")
+            case ir.Call(function="not_", operands=(ir.Call(function=name) as inner,)) if name in (
+                "less",
+                "greater",
+                "at_most",
+                "at_least",
+                "unequal",
             ):
                 self.highest(list(inner.operands), test.span)
             case ir.Call(function="at_most" | "at_least" | "less" | "greater" | "equal"):
@@ -168,7 +172,9 @@ class _Degrees:
             "product": "this multiplies two values that both depend on real arguments",
             "quotient": "this divides by a value that depends on a real argument",
             "power": "the only power of a value that depends on a real argument is its square",
-        }.get(builtin.shape or "", f"`{builtin.written}` of a value that depends on a real argument")
+        }.get(
+            builtin.shape or "", f"`{builtin.written}` of a value that depends on a real argument"
+        )
         self.report.error(call.span, f"{message}, which no exact engine can solve", RULE)
         return Degree.FINITE
 
@@ -177,6 +183,8 @@ class _Degrees:
             exponent = call.operands[1]
             is_two = isinstance(exponent, ir.Const) and exponent.value == 2
             return call.operands[0] if is_two else None
+        if call.function != "multiply":
+            return None
         real = [f for f in _factors(call) if self.of(f) > Degree.FINITE]
         return real[0] if len(real) == 2 and real[0] == real[1] else None
 

@@ -6,7 +6,7 @@ from typing import Any
 from lark import Token
 
 from vhd.compiler import ir
-from vhd.compiler.check.conversions import number, unknown
+from vhd.compiler.check.conversions import convert, number, unknown
 from vhd.compiler.check.expressions import Expressions, Tree
 from vhd.compiler.check.scope import Scope, axes_of, unnamed_index
 from vhd.compiler.errors import did_you_mean
@@ -87,7 +87,9 @@ class Statements:
             case "var":
                 kind = self.scope.type_named(parts[1])
                 value = self.expressions.typed(parts[2], kind, f"`{parts[0]}`")
-                symbol = self.scope.declare(ir.Symbol(str(parts[0]), "var", span_of(parts[0]), kind))
+                symbol = self.scope.declare(
+                    ir.Symbol(str(parts[0]), "var", span_of(parts[0]), kind)
+                )
                 return ir.Define(span, symbol, ir.Array(span, (), value))
             case "update":
                 return self._update(line)
@@ -150,11 +152,16 @@ class Statements:
         else:
             assert isinstance(target, ir.Ref)
             steps_a_member = sign != "=" and target.type.set
-            wanted = ir.INT if steps_a_member else target.type
-            value = self.expressions.typed(right, wanted, f"a value for `{name}`")
+            value, role = self.expressions.scalar(right), f"a value for `{name}`"
+            if kind == "total":  # it stays an exact int for as long as only ints are added
+                value = number(value, role, self.report)
+            else:
+                value = convert(value, ir.INT if steps_a_member else target.type, role, self.report)
             if not steps_a_member:
                 return ir.Update(line.span, target, str(sign), value)
-            moved = ir.Call(line.span, ir.INT, "add" if sign == "+=" else "subtract", (target, value))
+            moved = ir.Call(
+                line.span, ir.INT, "add" if sign == "+=" else "subtract", (target, value)
+            )
             return ir.Update(line.span, target, "=", ir.Within(line.span, target.type, moved))
         if problem:
             self.report.error(span_of(left), *problem)
@@ -167,7 +174,9 @@ class Statements:
             chain.append(pending.popleft())
         arms = []
         for line in chain:
-            test = self.expressions.condition(parts_of(line)[0]) if line.tree else unknown(line.span)
+            test = (
+                self.expressions.condition(parts_of(line)[0]) if line.tree else unknown(line.span)
+            )
             arms.append(ir.Arm(line.span, test, self.block(line)))
         otherwise = self.block(pending.popleft()) if pending and pending[0].kind == "else" else ()
         return ir.If(first.span, tuple(arms), otherwise)

@@ -11,7 +11,7 @@ from vhd.compiler.emit.printer import tuple_of
 from vhd.compiler.emit.python import imports
 from vhd.compiler.emit.templates import render
 from vhd.compiler.passes.facts import switches_state
-from vhd.compiler.passes.hoisting import free_symbols, hoisted
+from vhd.compiler.passes.hoisting import hoisted
 from vhd.compiler.passes.liveness import Live, Liveness
 
 
@@ -21,7 +21,9 @@ def dp_module(family: ir.Family) -> str:
         return render("dp.py", family=family.name, real=real[0])
     writer = _Sweep(family)
     body, switches = writer.sweep(), switches_state(writer.program, writer.varying)
-    return render("dp.py", family=family.name, real=None, sweep=body, switches=switches, **imports(body))
+    return render(
+        "dp.py", family=family.name, real=None, sweep=body, switches=switches, **imports(body)
+    )
 
 
 class _Sweep(Masked):
@@ -135,7 +137,7 @@ class _Sweep(Masked):
             if start == end:
                 continue
             own = {*arguments, *(d.symbol for d in body[:end] if isinstance(d, ir.Define))}
-            needed = (s for s in own & free_symbols(body[end:]) if self.varying.symbol(s))
+            needed = (s for s in own & ir.free_in(body[end:]) if self.varying.symbol(s))
             inputs, passed = passed, sorted(needed, key=lambda symbol: symbol.span)
             screens.append(f"{phase}=_{phase}")
             with self.indented(f"def _{phase}({', '.join(self.names(inputs))}):"):
@@ -144,15 +146,21 @@ class _Sweep(Masked):
         with self.indented(f"def _play({', '.join(self.ordered(state) + self.names(passed))}):"):
             self.forget((self.in_scope - state) & ir.mentions(body))
             self.block(self.constants(body, second, len(body)) + body[second:])
-            self.leave(following, after, action)
+            if not (body and isinstance(body[-1], ir.Break | ir.Stop)):
+                self.leave(following, after, action)
         domains = f"lambda: {self.domains(action)}"
-        self.write(self.invoke("act", "_here", repr(action.name), domains, "_play", *screens), action)
+        self.write("")
+        self.write(
+            self.invoke("act", "_here", repr(action.name), domains, "_play", *screens), action
+        )
 
     def constants(self, body: ir.Block, start: int, end: int) -> ir.Block:
         """The earlier phases' `let`s that hold no decision and that this phase reads."""
         needed: ir.Block = ()
         for statement in reversed(body[:start]):
-            if isinstance(statement, ir.Define) and not self.varying.symbol(statement.symbol):
-                if statement.symbol in ir.mentions(needed + body[start:end]):
-                    needed = (statement, *needed)
+            is_read = isinstance(statement, ir.Define) and statement.symbol in ir.mentions(
+                needed + body[start:end]
+            )
+            if is_read and not self.varying(statement):
+                needed = (statement, *needed)
         return needed

@@ -25,13 +25,17 @@ class _Drawing(Python):
             call = f"set({symbol.name!r}, {symbol.ordered}, {self.rule(define.value)})"
         else:
             axes = tuple_of(repr(axis.name) for axis in symbol.axes)
-            call = f"param({symbol.name!r}, {symbol.type.name!r}, {axes}, {self.rule(define.value)})"
+            call = (
+                f"param({symbol.name!r}, {symbol.type.name!r}, {axes}, {self.rule(define.value)})"
+            )
         if ir.find(define, ir.Reduce):
             self.write(f"source.expect({symbol.name!r}, {steps(self, define)})", define)
         for level in self.family.levels:
             for override in level.overrides:
                 if override.symbol is symbol:
-                    self.write(f"source.at_level({level.name!r}, {self.rule(override.value)})", override)
+                    self.write(
+                        f"source.at_level({level.name!r}, {self.rule(override.value)})", override
+                    )
         self.write(f"{self.name(symbol)} = source.{call}", define)
 
 

@@ -4,6 +4,7 @@ What depends on decisions goes through the machine, and the rest stays plain Pyt
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from vhd.compiler import ir
 from vhd.compiler.emit.printer import ATOM, Printed, Printer, tuple_of
@@ -47,9 +48,13 @@ class Masked(Python):
                 return self.invoke(value.function, self.listed(value.operands)), ATOM
             case ir.Within():
                 assert value.type.set
-                return self.invoke("within", self.text(value.operand), self.name(value.type.set)), ATOM
+                return self.invoke(
+                    "within", self.text(value.operand), self.name(value.type.set)
+                ), ATOM
             case ir.Logic():
-                items = ", ".join([self.text(value.operands[0]), *map(self.lazy, value.operands[1:])])
+                items = ", ".join(
+                    [self.text(value.operands[0]), *map(self.lazy, value.operands[1:])]
+                )
                 return self.invoke("all" if value.operator == "and" else "any", f"[{items}]"), ATOM
             case ir.Conditional() if self.varying(value.test):
                 sides = self.lazy(value.then), self.lazy(value.otherwise)
@@ -83,7 +88,9 @@ class Masked(Python):
             if filters and name == "any":
                 body = ir.Logic(span, ir.BOOL, "and", (*filters, body))
             elif filters:
-                body = ir.Logic(span, ir.BOOL, "or", (ir.Call(span, ir.BOOL, "not_", (test,)), body))
+                body = ir.Logic(
+                    span, ir.BOOL, "or", (ir.Call(span, ir.BOOL, "not_", (test,)), body)
+                )
             item = self.lazy(body)
         else:
             item = self.invoke("kept", self.text(test), self.lazy(body))
@@ -101,7 +108,9 @@ class Masked(Python):
         def domain(argument: ir.Argument) -> str:
             symbol = argument.symbol
             kind = "member" if symbol.type.set else symbol.type.name
-            return f"Domain({symbol.name!r}, {kind!r}, {self.axes(symbol)}, {self.bounds(argument)})"
+            return (
+                f"Domain({symbol.name!r}, {kind!r}, {self.axes(symbol)}, {self.bounds(argument)})"
+            )
 
         return f"[{', '.join(map(domain, action.arguments))}]"
 
@@ -123,13 +132,15 @@ class Masked(Python):
     def statement(self, statement: ir.Statement) -> None:
         match statement:
             case ir.Define():
-                self.write(f"{self.name(statement.symbol)} = {self.first_value(statement)}", statement)
+                self.write(
+                    f"{self.name(statement.symbol)} = {self.first_value(statement)}", statement
+                )
             case ir.Update():
                 self.write(self.update(statement), statement)
             case ir.Require():
                 self.write(self.invoke("require", self.text(statement.test)), statement)
             case ir.If():
-                self.branch(statement, [lambda b=body: self.block(b) for body in ir.bodies(statement)])  # type: ignore[misc]
+                self.branch(statement, [partial(self.block, body) for body in ir.bodies(statement)])
             case ir.Loop():
                 self.loop(statement)
             case ir.Break():
@@ -154,8 +165,6 @@ class Masked(Python):
         if target.symbol.kind == "total":
             if update.operator == "-=":
                 value = ir.Call(value.span, value.type, "negate", (value,))
-            if isinstance(value, ir.Call) and value.function == "float":
-                value = value.operands[0]
             return self.invoke("gain", repr(target.symbol.name), self.text(value))
         if target.indices:
             return f"{self.text(target)} {update.operator} {self.text(value)}"

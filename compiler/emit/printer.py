@@ -1,6 +1,7 @@
 """Prints expressions in the language's own syntax, which the Python dialects build on."""
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 
 from vhd.compiler import ir
 from vhd.compiler.support.builtins import BUILTINS
@@ -21,37 +22,34 @@ def tuple_of(items: Iterable[str]) -> str:
     return f"({listed[0]},)" if len(listed) == 1 else f"({', '.join(listed)})"
 
 
-def spec_names(family: ir.Family) -> set[str]:
-    symbols = {*family.symbols, *ir.mentions(family)}
-    for node in ir.walk(family):
-        match node:
-            case ir.Define(symbol=one) | ir.Argument(symbol=one) | ir.Loop(over=ir.Symbol() as one):
-                symbols.add(one)
-        for bound in getattr(node, "indexes", ()) + getattr(node, "clauses", ()):
-            if isinstance(bound, ir.Symbol):
-                symbols.add(bound)
-    return {name for symbol in symbols for name in (symbol.name, *symbol.members)}
+def _unused(stem: str, taken: set[str]) -> str:
+    names = (f"{stem}{number}" if number > 1 else stem for number in count(1))
+    return next(name for name in names if name not in taken)
 
 
 class Printer:
     def __init__(self, family: ir.Family) -> None:
         self.family = family
-        self.taken = spec_names(family)
+        self.top_level = {n for symbol in family.symbols for n in (symbol.name, *symbol.members)}
+        self.taken = self.top_level | {symbol.name for symbol in ir.bound_in(family)}
         self.given: dict[ir.Symbol, str] = {}
+        for node in ir.walk(family):
+            for index in ir.indexes_of(node):
+                if not index.name:
+                    near = ir.mentions(node) | ir.bound_in(node)
+                    taken = self.top_level | {s.name or self.given.get(s, "") for s in near}
+                    letter = index.over.name.strip("_0123456789")[:1].lower() or "i"
+                    self.given[index] = _unused(letter, taken)
+        self.taken.update(self.given.values())
 
     def fresh(self, stem: str) -> str:
-        name, count = stem, 1
-        while name in self.taken:
-            count += 1
-            name = f"{stem}{count}"
+        name = _unused(stem, self.taken)
         self.taken.add(name)
         return name
 
     def name(self, symbol: ir.Symbol) -> str:
         if not symbol.name and symbol not in self.given:
-            is_index = symbol.kind == "index"
-            letter = symbol.over.name.strip("_0123456789")[:1].lower() if is_index else "part"
-            self.given[symbol] = self.fresh(letter or "i")
+            self.given[symbol] = self.fresh("part")  # one that a pass has added
         return symbol.name or self.given[symbol]
 
     def text(self, value: ir.Expr, at_least: int = CONDITIONAL) -> str:
@@ -117,7 +115,10 @@ class Printer:
 
     def reduction(self, value: ir.Reduce) -> str:
         default = f", default = {self.text(value.default)}" if value.default else ""
-        return f"{value.function}({self.text(value.body)} {self.clauses(value.clauses)}{default})"
+        return f"{value.function}({self.cells(value.body, value.clauses)}{default})"
+
+    def cells(self, body: ir.Expr, clauses: tuple[ir.Symbol | ir.Expr, ...]) -> str:
+        return f"{self.text(body)} {self.clauses(clauses)}"
 
     def other(self, value: ir.Expr) -> Printed:
         match value:
@@ -126,7 +127,8 @@ class Printer:
             case ir.Entry():
                 return f"[{self.listed(value.items)}][{self.name(value.index)}]", ATOM
             case ir.Bind():
-                return f"({self.text(value.body)} with {self.name(value.symbol)} = {self.text(value.value)})", ATOM
+                meaning = f"{self.name(value.symbol)} = {self.text(value.value)}"
+                return f"({self.text(value.body)} with {meaning})", ATOM
         assert isinstance(value, ir.Draw)
         operands = [self.text(operand) for operand in value.operands] or [value.type.name]
         if weights := value.weights:

@@ -25,7 +25,6 @@ class Python(Printer):
     def __init__(self, family: ir.Family) -> None:
         super().__init__(family)
         self.taken |= RESERVED
-        self.top_level = {symbol.name for symbol in family.symbols}
         self.renamed: dict[str, str] = {}
         self.lines: list[str] = []
         self.depth = 0
@@ -34,7 +33,11 @@ class Python(Printer):
         name = symbol.name
         # Names with a leading underscore are the emitter's own. An index that shadows a set's
         # name would hide the set from the loops inside it.
-        if name in RESERVED or name[:1] == "_" or (symbol.kind == "index" and name in self.top_level):
+        if (
+            name in RESERVED
+            or name[:1] == "_"
+            or (symbol.kind == "index" and name in self.top_level)
+        ):
             key = f"{symbol.kind == 'index'}{name}"
             if key not in self.renamed:
                 self.renamed[key] = self.fresh(f"v{name}" if name[0] == "_" else f"{name}_")
@@ -44,10 +47,12 @@ class Python(Printer):
     def write(self, code: str, origin: ir.Node | None = None) -> None:
         """The comment lets the runtime trace an exception back to the spec."""
         comment = f"  # line {origin.span.line}" if origin else ""
-        self.lines.append("    " * self.depth + code + comment)
+        self.lines.append("    " * self.depth * bool(code) + code + comment)
 
     @contextmanager
     def indented(self, header: str, origin: ir.Node | None = None) -> Iterator[None]:
+        if header.startswith("def "):
+            self.write("")
         self.write(header, origin)
         self.depth += 1
         length = len(self.lines)

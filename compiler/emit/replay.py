@@ -110,7 +110,9 @@ class _Replay(Python):
     def statement(self, statement: ir.Statement) -> None:
         match statement:
             case ir.Define():
-                self.write(f"{self.name(statement.symbol)} = {self.nested(statement.value)}", statement)
+                self.write(
+                    f"{self.name(statement.symbol)} = {self.nested(statement.value)}", statement
+                )
             case ir.Update():
                 target, value = self.text(statement.target), self.text(statement.value)
                 self.write(f"{target} {statement.operator} {value}", statement)
@@ -123,7 +125,9 @@ class _Replay(Python):
                         self.block(statement.otherwise)
             case ir.Loop():
                 outer = self.loops
-                self.loops = [*outer, statement.over] if isinstance(statement.over, ir.Symbol) else outer
+                self.loops = (
+                    [*outer, statement.over] if isinstance(statement.over, ir.Symbol) else outer
+                )
                 with self.indented(self.loop_header(statement), statement):
                     self.block(statement.body)
                 self.loops = outer

@@ -41,7 +41,7 @@ def _outline(block: ir.Block) -> ir.Block:
                 kept = (statement, *kept)
         elif isinstance(statement, ir.Break | ir.Stop | ir.Require):
             kept = (statement, *kept)
-        elif ir.find(statement, ir.Decision) or ir.find(statement, ir.Require):
+        elif any(isinstance(node, ir.Decision | ir.Require) for node in ir.walk(statement)):
             kept = (ir.with_bodies(statement, _outline), *kept)
     return kept
 
@@ -66,9 +66,10 @@ class _Words(Printer):
                 for symbol in family.declared(kind)
             ]
 
+        sense = "Maximize" if family.maximize else "Minimize"
         return {
             "description": template(family.description),
-            "goal": f"{'Maximize' if family.maximize else 'Minimize'} {self.text(family.objective)}",
+            "goal": f"{sense} {self.text(family.objective)}",
             "sets": declared("set"),
             "params": declared("param"),
             "state": declared("state"),
@@ -78,16 +79,29 @@ class _Words(Printer):
     def shape(self, symbol: ir.Symbol) -> str:
         return f"[{', '.join(axis.name for axis in symbol.axes)}]" if symbol.axes else ""
 
-    def each(self, name: str, indexes: tuple[ir.Symbol, ...]) -> str:
-        axes = ", ".join(f"{self.name(index)} in {index.over.name}" for index in indexes)
-        return f"{name}[{axes}]" if indexes else name
+    def each(self, name: str, indexes: tuple[ir.Symbol, ...], reader: object) -> str:
+        read = ir.mentions(reader)
+        axes = (f"{self.name(i)} in " * (i in read) + i.over.name for i in indexes)
+        return f"{name}[{', '.join(axes)}]" if indexes else name
+
+    def cells(self, body: ir.Expr, clauses: tuple[ir.Symbol | ir.Expr, ...]) -> str:
+        """`d[p, :]` or `d` where the spec wrote that, and a generator otherwise."""
+        unnamed = [c for c in clauses if isinstance(c, ir.Symbol) and not c.name]
+        if isinstance(body, ir.Ref) and list(clauses) == unnamed:
+            axes = [
+                ":" if isinstance(i, ir.Ref) and i.symbol in unnamed else self.text(i)
+                for i in body.indices
+            ]
+            if axes.count(":") == len(unnamed):
+                return self.name(body.symbol) + f"[{', '.join(axes)}]" * (len(axes) > len(unnamed))
+        return super().cells(body, clauses)
 
     def argument(self, argument: ir.Argument) -> str:
         kind = argument.symbol.type
         what = f"a member of {kind.name}" if kind.set else kind.name
         if argument.bounds:
             what += f" from {self.text(argument.bounds[0])} to {self.text(argument.bounds[1])}"
-        return f"{self.each(argument.symbol.name, argument.indexes)}: {what}"
+        return f"{self.each(argument.symbol.name, argument.indexes, argument.bounds)}: {what}"
 
     def tool(self, tool: ir.Tool) -> Iterator[str]:
         signature = f"{tool.name}({', '.join(map(self.argument, tool.arguments))})"
@@ -124,19 +138,27 @@ class _Words(Printer):
     def sentence(self, statement: ir.Statement) -> str:
         match statement:
             case ir.Define(symbol=symbol, value=value):
-                equation = f"`{self.each(symbol.name, value.indexes)} = {self.text(value.cell)}`"
+                equation = (
+                    f"`{self.each(symbol.name, value.indexes, value)} = {self.text(value.cell)}`"
+                )
                 return f"{'Let' if symbol.kind == 'let' else 'Start with'} {equation}."
             case ir.Update():
-                pattern = {"=": "Set {0} to {1}.", "+=": "Add {1} to {0}.", "-=": "Take {1} from {0}."}
+                pattern = {
+                    "=": "Set {0} to {1}.",
+                    "+=": "Add {1} to {0}.",
+                    "-=": "Take {1} from {0}.",
+                }
                 sides = (f"`{self.text(side)}`" for side in (statement.target, statement.value))
                 return pattern[statement.operator].format(*sides)
             case ir.Require():
                 return f"The call is refused unless `{self.text(statement.test)}`."
             case ir.Reveal():
-                shown = f"{self.text(statement.target)} {self.clauses(statement.clauses)}"
-                return f"You are shown `{shown.rstrip()}`."
+                return f"You are shown `{self.cells(statement.target, statement.clauses)}`."
             case ir.Say():
-                told = (p if isinstance(p, str) else f"<{p.symbol.name}>" for p in statement.message.parts)
+                told = (
+                    p if isinstance(p, str) else f"<{p.symbol.name}>"
+                    for p in statement.message.parts
+                )
                 return f'You are told: "{template(ir.Text(statement.span, tuple(told)))}"'
             case ir.Break():
                 return "Leave the nearest loop."

@@ -22,8 +22,7 @@ def steps(writer: Python, part: object) -> str:
             return f"sum({inner} {writer.clauses([part.over])})"
         indexes = [part.over]
     else:
-        bound = getattr(part, "indexes", ()) + getattr(part, "clauses", ())
-        indexes = [index for index in bound if isinstance(index, ir.Symbol)]
+        indexes = ir.indexes_of(part)
     if indexes or isinstance(part, ir.Statement):
         inner = str(int(inner) + 1) if inner.isdigit() else f"({inner} + 1)"
     return " * ".join([*(f"len({writer.name(index.over)})" for index in indexes), inner])

@@ -5,6 +5,7 @@ only the best of the options that pass the same values on.
 """
 
 from enum import IntEnum
+from functools import partial
 
 from attrs import evolve
 
@@ -30,12 +31,12 @@ def split_action(action: ir.Tool, varying: Varying) -> dict[Phase, ir.Block]:
                 return Phase.ONCE
             return known.get(symbol, Phase.STATE if varying.symbol(symbol) else Phase.EACH)
 
-        return max(map(of, free_symbols(part)), default=Phase.ONCE)
+        return max(map(of, ir.free_in(part)), default=Phase.ONCE)
 
     def lift(node: ir.Node, bound: set[ir.Symbol]) -> ir.Expr | None:
         if not isinstance(node, ir.Reduce) or can_fault(node):
             return None
-        reads = free_symbols(node)
+        reads = ir.free_in(node)
         if reads & bound or not reads & arrays or (phase := phase_of(node)) == Phase.STATE:
             return None
         symbol = ir.Symbol("", "let", node.span, node.type)
@@ -54,8 +55,7 @@ def split_action(action: ir.Tool, varying: Varying) -> dict[Phase, ir.Block]:
         elif can_fault(statement):
             phase = max(phase, latest)  # an earlier `require` may be what makes it safe
         if phase == Phase.STATE:
-            inner = bound_symbols(statement)
-            statement = ir.rewrite(statement, lambda node, inner=inner: lift(node, inner))  # type: ignore[misc]
+            statement = ir.rewrite(statement, partial(lift, bound=ir.bound_in(statement)))
         if isinstance(statement, ir.Define):
             known[statement.symbol] = phase
         latest = max(latest, phase)
@@ -75,22 +75,3 @@ def hoisted(block: ir.Block, varying: Varying) -> tuple[ir.Block, dict[str, tupl
         return evolve(node, body=once + each + state)
 
     return ir.rewrite(block, reorder), starts
-
-
-def bound_symbols(part: object) -> set[ir.Symbol]:
-    bound: set[object] = set()
-    for node in ir.walk(part):
-        match node:
-            case ir.Define():
-                bound.add(node.symbol)
-            case ir.Array():
-                bound.update(node.indexes)
-            case ir.Loop(over=ir.Symbol()):
-                bound.add(node.over)
-            case ir.Reduce():
-                bound.update(c for c in node.clauses if isinstance(c, ir.Symbol))
-    return {symbol for symbol in bound if isinstance(symbol, ir.Symbol)}
-
-
-def free_symbols(part: object) -> set[ir.Symbol]:
-    return ir.mentions(part) - bound_symbols(part)

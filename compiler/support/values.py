@@ -154,7 +154,7 @@ def _already(items: Sequence[Value], kind: str) -> bool:
     if kind == "real":
         return types == {float} and math.isfinite(sum(items))
     if kind == "int":
-        return types == {int} and -1e300 < min(items) and max(items) < 1e300
+        return types == {int} and min(items) > -1e300 and max(items) < 1e300
     return kind == "bool" and types == {bool}
 
 

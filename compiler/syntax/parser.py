@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from attrs import define, field
 from lark import Lark, Token, Tree, UnexpectedToken
@@ -103,7 +104,7 @@ def grammar() -> Lark:
         lexer="basic",
         propagate_positions=True,
         # Keeps the terminals that no rule uses.
-        postlex=_KeepLayout(),  # type: ignore[arg-type]
+        postlex=_KeepLayout(),
     )
 
 
@@ -204,7 +205,7 @@ def _parse_line(tokens: list[Token], report: Report) -> Line:
                 header = _parse_line(tokens[: k + 1], report)
                 header.block.append(_parse_line(tokens[k + 1 :], report))
                 return header
-    parser = grammar().parse_interactive()
+    parser: Any = grammar().parse_interactive()
     updates = len(tokens) > 1 and tokens[1] in ("=", "+=", "-=", "[")
     try:
         for k, token in enumerate(tokens):

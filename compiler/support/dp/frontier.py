@@ -95,7 +95,9 @@ def _stacked(parts: Sequence[Frontier]) -> Frontier:
     def stack(cells: Sequence[Value]) -> Value:
         if all(type(cell) is not Column and cell == cells[0] for cell in cells):
             return cells[0]
-        pieces = [c.values if type(c) is Column else np.full(n, raw(c)) for c, n in zip(cells, sizes)]
+        pieces = [
+            c.values if type(c) is Column else np.full(n, raw(c)) for c, n in zip(cells, sizes)
+        ]
         return Column(np.concatenate(pieces), hull(cells))
 
     values = []

@@ -41,7 +41,7 @@ def keys_of(columns: Sequence[Column]) -> tuple[list[Array], int]:
 def best_rows(keys: Sequence[Array], span: int, scores: Array) -> Array:
     """The index of one row with the highest score for each distinct key."""
     if not keys:
-        return scores.argmax(keepdims=True)
+        return np.array([scores.argmax()])
     if span <= 4 * scores.size + 1024:
         groups = keys[0]
     else:

@@ -27,7 +27,7 @@ class Rows(Machine):
         self.start(np.zeros(1), np.zeros(1, np.int64))
 
     def start(self, scores: Array, trails: Array, options: Frontier | None = None) -> None:
-        self.trails, self.moves = trails, options and options.trails
+        self.trails, self.moves = trails, options.trails if options else None
         self.shape = (options.scores.size if options else 1, scores.size)
         self.alive: Value = True
         self.active = True
@@ -64,7 +64,7 @@ class Rows(Machine):
         """Takes the active rows out of play, and keeps the best of those with equal values."""
         leaving = self.alive if self.active is True else self.both(self.alive, self.active)
         self.require(False)
-        shape = options, states = self.shape
+        shape, states = self.shape, self.shape[1]
         rows: Array | None = None
         if type(leaving) is Column:
             rows = _spread(leaving.values, shape).nonzero()[0]
@@ -113,7 +113,8 @@ class Rows(Machine):
 
     def switch(self, test: Value, then: Value, otherwise: Value) -> Value:
         bounds = hull((then, otherwise))
-        return Column(np.where(test.values, raw(then), raw(otherwise)), bounds)
+        values: Value = np.where(test.values, raw(then), raw(otherwise))
+        return Column(values, bounds)
 
     def fail_if(self, test: Value, fail: Callable[..., object], *operands: Value) -> None:
         failing = raw(self.both(self.alive, self.active, test))
@@ -137,7 +138,7 @@ class Rows(Machine):
     def array(self, axes: Sequence[range], cells: list[Value], packed: bool = False) -> Table:
         table = Table(self, axes, cells, len(cells))
         if packed and (bounds := hull(cells)):
-            table.pack(*map(int, bounds))
+            table.pack(*bounds)
         return table
 
     def lookup(self, nested: list[Value], axes: Sequence[range]) -> Lookup:

@@ -43,7 +43,9 @@ class Sweep(Rows):
         self.actions: list[tuple[str, Options]] = []
         self.move_starts = [0]
 
-    def solve(self, program: Callable[..., None], data: dict[str, Value]) -> tuple[float, list[Move]]:
+    def solve(
+        self, program: Callable[..., None], data: dict[str, Value]
+    ) -> tuple[float, list[Move]]:
         with np.errstate(all="ignore"):
             try:
                 program(data, self)
@@ -92,7 +94,9 @@ class Sweep(Rows):
         if self.gains[resumed.scores.shape] is not resumed.scores:
             return None
         for now, then in zip(values, resumed.values):
-            pairs = zip(now.cells, then.cells) if type(now) is type(then) is Table else [(now, then)]
+            pairs = (
+                zip(now.cells, then.cells) if type(now) is type(then) is Table else [(now, then)]
+            )
             if not all(a is b for a, b in pairs):
                 return None
         self.alive = False
@@ -173,7 +177,9 @@ class Sweep(Rows):
         for start in range(0, options.count, CHUNK):
             stop = min(options.count, start + CHUNK)
             values = options.columns(self, start, stop)
-            part: Frontier | None = Frontier(values, np.zeros(stop - start), np.arange(start, stop), None)
+            part: Frontier | None = Frontier(
+                values, np.zeros(stop - start), np.arange(start, stop), None
+            )
             if part and once:
                 part = self._screen(part, once, merge=not merges_later)
             if part:

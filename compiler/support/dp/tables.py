@@ -65,6 +65,7 @@ class Table(Cells):
     def pack(self, low: int, high: int) -> None:
         """Packs the cells in fields that hold `low..high`, if those fit in a word."""
         self.unpack()
+        low, high = int(low), int(high)
         bits = max(1, (high - low).bit_length())
         if bits * self.size <= WORD_BITS:
             boolean = all(np.result_type(raw(cell)) == np.bool_ for cell in self.cells)

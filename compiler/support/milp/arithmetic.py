@@ -44,6 +44,7 @@ class Arithmetic(Logic):
         return self.derived(label, bounds, whole, listing, lambda: denominator_of(*values), write)
 
     def least(self, values: Sequence[Value]) -> Value:
+        values = list({v.key if type(v) is Linear else v: v for v in values}.values())
         spans = [interval(value) for value in values]
         lowest = min(range(len(values)), key=lambda k: spans[k][1])
         cap = spans[lowest][1]
@@ -60,8 +61,8 @@ class Arithmetic(Logic):
                 if len(rivals) > 2:
                     self.row(-picks[-1])
                 for pick, rival in zip(picks, rivals):
-                    lead = max(interval(rival - other)[1] for other in rivals if other is not rival)
-                    self.implies(pick, self.bounded(rival - result, -math.inf, max(0, lead)))
+                    lead = max(interval(rival - other)[1] for other in rivals)
+                    self.implies(pick, self.bounded(rival - result, -math.inf, lead))
 
         return self.picked("min", rivals, (min(low for low, _ in spans), cap), write)
 
@@ -116,7 +117,9 @@ class Arithmetic(Logic):
             return test * value
         if (cases := self.listed_cases(value)) and len(cases) == 2:
             (a, _), (b, is_b) = cases.items()
-            return self.bounded(test * a + self.both(test, is_b) * (b - a), min(0, a, b), max(0, a, b))
+            return self.bounded(
+                test * a + self.both(test, is_b) * (b - a), min(0, a, b), max(0, a, b)
+            )
         if is_boolean(value):
             return self.both(test, value)
 
@@ -243,7 +246,9 @@ class Arithmetic(Logic):
     def _floor(self, value: Linear, divisor: int, scale: int) -> Value:
         """The floor of `value / divisor`, where `value * scale` is whole."""
         if cases := self.listed_cases(value):
-            return self.selected([(t, round(k * scale) // (divisor * scale)) for k, t in cases.items()])
+            return self.selected(
+                [(t, round(k * scale) // (divisor * scale)) for k, t in cases.items()]
+            )
         key = "floor", value.key, divisor
         if key not in self.known:
             low, high = (numbers.floor(end) // divisor for end in _padded(interval(value), scale))

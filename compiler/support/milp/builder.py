@@ -40,7 +40,9 @@ class Builder:
 
     def variable(self, name: str, low: Value, high: Value, integer: bool) -> Variable:
         if len(self.variables) >= MAX_VARIABLES:
-            raise EngineError(f"too large for the MILP: over {MAX_VARIABLES:,} variables", self.line)
+            raise EngineError(
+                f"too large for the MILP: over {MAX_VARIABLES:,} variables", self.line
+            )
         self.variables.append(Variable(name, self.line, low, high, integer))
         return self.variables[-1]
 
@@ -113,7 +115,9 @@ class Builder:
         constant = objective.constant if type(objective) is Linear else objective
         return Lowered(variables, self.rows, maximize, terms, constant, squares, line)
 
-    def _expand(self, objective: Quadratic, squares: dict[tuple[Variable, Variable], float]) -> Value:
+    def _expand(
+        self, objective: Quadratic, squares: dict[tuple[Variable, Variable], float]
+    ) -> Value:
         rest = objective.rest
         for weight, left, right in objective.products:
             for a, x in left.terms.items():

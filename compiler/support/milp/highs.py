@@ -79,7 +79,9 @@ class _Session:
         self.check_scale(bounds, weights, limits, cost, columns, starts)
         # HiGHS minimizes, and its tolerances are absolute, so a small objective is scaled up.
         largest = max([abs(cost).max(), *map(abs, model.squares.values())])
-        self.scale = (-1 if model.maximize else 1) * (2.0 ** -math.frexp(largest)[1] if 0 < largest < 1 else 1)
+        self.scale = (-1 if model.maximize else 1) * (
+            2.0 ** -math.frexp(largest)[1] if 0 < largest < 1 else 1
+        )
         self.cost = cost * self.scale
         floors = np.where([row.equality for row in rows], limits, -np.inf)
         status = self.highs.passModel(
@@ -96,12 +98,18 @@ class _Session:
         advice = "rescale the spec's units, or tighten the bounds of its arguments"
 
         def refuse(what: str, number: float, line: int) -> None:
-            raise EngineError(f"{what} of {number:.3g} is past what the MILP solves exactly: {advice}", line)
+            raise EngineError(
+                f"{what} of {number:.3g} is past what the MILP solves exactly: {advice}", line
+            )
 
-        too_large = ~(size <= np.where(self.integers[columns], MAX_SWITCHED_COEFFICIENT, MAX_NUMBER))
+        too_large = ~(
+            size <= np.where(self.integers[columns], MAX_SWITCHED_COEFFICIENT, MAX_NUMBER)
+        )
         too_small = (size < MIN_COEFFICIENT) & (size * reach[columns] > 1e-9)
         for k in (too_large | too_small).nonzero()[0]:
-            refuse("a coefficient", size[k], model.rows[np.searchsorted(starts, k, "right") - 1].line)
+            refuse(
+                "a coefficient", size[k], model.rows[np.searchsorted(starts, k, "right") - 1].line
+            )
         for k in (~(abs(limits) <= MAX_NUMBER * 1e5)).nonzero()[0]:
             refuse("a constant", limits[k], model.rows[k].line)
         for k in (~(reach <= np.where(self.integers, MAX_NUMBER, MAX_NUMBER * 1e5))).nonzero()[0]:

@@ -44,7 +44,7 @@ class Variable:
 
 
 class Linear(Symbolic):
-    """`low` and `high` bound it in every legal plan. Int arithmetic keeps Python ints throughout."""
+    """`low` and `high` bound it in every legal plan. Int arithmetic keeps to Python ints."""
 
     __slots__ = ("cases", "constant", "finite", "high", "low", "model", "terms", "whole")
 

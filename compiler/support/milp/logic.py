@@ -49,7 +49,9 @@ class Logic(Builder, Machine):
                 for variable in group:
                     outcome = kind(value.constant + value.terms.get(variable, 0))
                     members.setdefault(outcome, {})[variable] = 1
-                value.cases = {k: Linear(self, t, 0, (0, 1), True, True) for k, t in members.items()}
+                value.cases = {
+                    k: Linear(self, t, 0, (0, 1), True, True) for k, t in members.items()
+                }
             elif len(value.terms) == 1 and first.whole and first.declared == (0, 1):
                 bit = Linear(self, {first: 1}, 0, (0, 1), True, True)
                 other = kind(value.constant + value.terms[first])
@@ -84,7 +86,9 @@ class Logic(Builder, Machine):
 
     def _comparison(self, value: Linear) -> Variable:
         scale = denominator_of(value) if value.finite else None
-        true_to = ABSOLUTE_TOLERANCE if value.finite and not scale else self.closure.reach * (not scale)
+        true_to = (
+            ABSOLUTE_TOLERANCE if value.finite and not scale else self.closure.reach * (not scale)
+        )
         false_from = 1 / scale if scale else true_to + self.closure.margin
 
         def enforce(truth: bool, guard: Value) -> None:
@@ -104,10 +108,8 @@ class Logic(Builder, Machine):
 
     def implies(self, guard: Value, value: Value) -> None:
         """Where `guard` is 1, `value <= 0`."""
-        high = interval(value)[1]
         if type(guard) is Linear:
-            if high > 0:
-                self.row(value + (guard - 1) * high)
+            self.row(value + (guard - 1) * max(0, interval(value)[1]))
         elif guard:
             self.row(value)
             if type(value) is Linear and self.label == "require":

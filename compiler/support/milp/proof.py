@@ -71,7 +71,9 @@ def solve(
             if outcome := run(model := build(closure._replace(margin=margin))):
                 value = replay(plan := model.plan(outcome.solution))
                 gap = abs(tight.bound - (baseline or 0))
-                if _attains(value, tight, SHARE_OF_GAP * (gap if baseline is not None else max(1, gap))):
+                if _attains(
+                    value, tight, SHARE_OF_GAP * (gap if baseline is not None else max(1, gap))
+                ):
                     return plan
     found = "is refused" if value is None else f"gives {value}"
     message = f"the MILP's bound is {closed.bound}, but on replay its plan {found}"

@@ -46,5 +46,8 @@ def to_pyomo(name: str, lowered: Lowered) -> Any:
             constraints.add(left == row.limit if row.equality else left <= row.limit)
     squares = (weight * exported[a] * exported[b] for (a, b), weight in lowered.squares.items())
     objective = expression(lowered.objective) + sum(squares) + lowered.constant
-    add("objective", pyo.Objective(expr=objective, sense=pyo.maximize if lowered.maximize else pyo.minimize))
+    add(
+        "objective",
+        pyo.Objective(expr=objective, sense=pyo.maximize if lowered.maximize else pyo.minimize),
+    )
     return model

@@ -1,0 +1,1 @@
+"""Generated environments on disk: a manifest, the specs' source, and JSON Lines."""

@@ -1,0 +1,91 @@
+"""Opens a dataset lazily. Its specs are compiled afresh: no code in it is ever run."""
+
+import json
+from array import array
+from collections.abc import Iterator
+from itertools import accumulate
+from os import PathLike
+from pathlib import Path
+
+from vhd.compiler.errors import DataError, SpecError
+from vhd.runtime.calls import Malformed
+from vhd.runtime.datasets.manifest import Part, digest, read_manifest
+from vhd.runtime.datasets.rows import id_of, restore
+from vhd.runtime.family import Family
+from vhd.runtime.files import read_text
+from vhd.runtime.instance import Instance
+
+
+def open_dataset(folder: str | PathLike[str]) -> "Dataset":
+    return Dataset(Path(folder))
+
+
+class Dataset:
+    """A sequence of instances, which can also be looked up by id."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.manifest = folder, read_manifest(folder)
+        if not self.manifest.complete:
+            raise DataError(f"{folder} is unfinished: run the same `vhd generate` to resume it")
+        self._families: dict[str, Family] = {}
+        self._offsets: dict[str, array[int]] = {}
+
+    def __len__(self) -> int:
+        return sum(part.count for part in self.manifest.parts)
+
+    def __iter__(self) -> Iterator[Instance]:
+        return (self[key] for key in self.ids())
+
+    def ids(self, split: str | None = None) -> Iterator[str]:
+        for part in self.manifest.parts:
+            if split in (None, part.split):
+                yield from (id_of(part, number) for number in range(part.count))
+
+    def __getitem__(self, key: int | str) -> Instance:
+        if isinstance(key, str):
+            number = key.rpartition("-")[2]
+            for part in self.manifest.parts if number.isdecimal() else ():
+                if int(number) < part.count and id_of(part, int(number)) == key:
+                    return self._read(part, int(number))
+            example = next(self.ids(), "")
+            raise DataError(f"{self.folder} has no environment {key!r}; ids look like {example}")
+        position = key + len(self) if key < 0 else key
+        for part in self.manifest.parts:
+            if 0 <= position < part.count:
+                return self._read(part, position)
+            position -= part.count
+        raise IndexError(f"{self.folder} has {len(self)} environments, and none at {key}")
+
+    def family(self, name: str) -> Family:
+        if name not in self._families:
+            part = next((part for part in self.manifest.parts if part.family == name), None)
+            if part is None:
+                raise DataError(f"{self.folder} has no family {name!r}")
+            path = self.folder / part.spec_file
+            source = read_text(path)
+            if digest(source) != part.spec_sha256:
+                raise DataError(f"{path} has changed since the dataset was generated")
+            self._families[name] = Family(source, str(path))
+        return self._families[name]
+
+    def _read(self, part: Part, number: int) -> Instance:
+        family, path = self.family(part.family), self.folder / part.file
+        try:
+            with path.open("rb") as stream:
+                if part.file not in self._offsets:
+                    offsets = array("q", accumulate(map(len, stream), initial=0))
+                    if len(offsets) - 1 != part.count:
+                        found = f"{len(offsets) - 1} rows, not {part.count}"
+                        raise DataError(f"{path} is damaged: it has {found}")
+                    self._offsets[part.file] = offsets
+                stream.seek(self._offsets[part.file][number])
+                line = stream.readline()
+        except OSError as error:
+            raise DataError(f"cannot read {path}: {error.strerror}") from None
+        try:
+            row = json.loads(line)
+            if row["id"] != id_of(part, number):
+                raise ValueError(f"it holds {row['id']}")
+            return restore(family, row)
+        except (ValueError, LookupError, TypeError, Malformed, DataError, SpecError) as error:
+            raise DataError(f"{path}:{number + 1}: this row is damaged: {error}") from None

@@ -1,0 +1,68 @@
+"""One environment as one line of JSON.
+
+Values whose shape depends on the family are JSON strings, so that every row has the same columns.
+"""
+
+import hashlib
+import json
+from typing import Any
+
+from vhd.compiler.support.numbers import equal
+from vhd.runtime.calls import read_arguments
+from vhd.runtime.datasets.manifest import Part
+from vhd.runtime.engines import Solution
+from vhd.runtime.family import Family
+from vhd.runtime.instance import Instance
+from vhd.runtime.problem import Problem
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def seed_of(dataset_seed: str, part: Part, number: int) -> int:
+    """Depends on nothing else, so neither workers nor the other parts change an environment."""
+    key = f"{dataset_seed}/{part.family}/{part.split}/{number}"
+    return int.from_bytes(hashlib.sha256(key.encode()).digest()[:16])
+
+
+def id_of(part: Part, number: int) -> str:
+    return f"{part.family}-{part.split}-{number}"
+
+
+def make_row(family: Family, part: Part, dataset_seed: str, number: int) -> str:
+    instance = family.sample(seed_of(dataset_seed, part, number), part.level, part.overrides)
+    episode = instance.play()
+    row = {
+        "id": id_of(part, number),
+        "family": family.name,
+        "split": part.split,
+        "prompt": episode.prompt,
+        "tools": _compact(episode.tools),
+        "seed": str(instance.seed),
+        "data": _compact(instance.data),
+        "plan": _compact(instance.plan),
+        "optimum": float(instance.optimum),
+        "baseline": float(instance.baseline),
+        "engine": instance.engine,
+        "redraws": _compact(instance.redraws),
+    }
+    return _compact(row) + "\n"
+
+
+def restore(family: Family, row: dict[str, Any]) -> Instance:
+    """The stored instance, once replay has confirmed both of its reference values."""
+    problem = Problem(family, json.loads(row["data"]), None, None)
+    moves = [
+        (step["action"], read_arguments(problem, step["action"], step["args"]))
+        for step in json.loads(row["plan"])
+    ]
+    with problem.tracing:
+        optimum, baseline = problem.value_of(moves), problem.default_path()[1]
+    for name, value in (("optimum", optimum), ("baseline", baseline)):
+        if value is None or not equal(value, row[name]):
+            raise ValueError(f"its {name} is {row[name]}, but replay gives {value}")
+    problem.seed = int(row["seed"])
+    instance = Instance(problem, Solution(optimum, moves, row["engine"]), baseline)
+    instance.id, instance.redraws = row["id"], json.loads(row["redraws"])
+    return instance

@@ -1,0 +1,148 @@
+import json
+
+import pytest
+
+import vhd
+from tests.helpers import EXAMPLE_NAMES, example, played, spec
+
+LATE_FAULT = """
+    family late
+    ordered set Day = 2
+    hidden param secret[Day]: int = [777, 888]
+    visible total gain
+    maximize gain
+    turns 3
+    probe peek(k: int in 1..2):
+        reveal secret[k * secret[1]]
+    play:
+        action go(n: int in 0..2):
+            gain += n
+        default go(n = 0)
+"""
+
+
+@pytest.fixture(scope="module")
+def inventory():
+    return example("inventory").sample(seed=1)
+
+
+@pytest.mark.parametrize("form", ["agentic", "informed"])
+@pytest.mark.parametrize("name", EXAMPLE_NAMES)
+def test_the_optimal_plan_scores_1_and_the_default_0(name, form):
+    instance = example(name).sample(seed=4)
+    episode = instance.play(form)
+    for step in json.loads(json.dumps(instance.plan)):
+        assert not episode.done
+        assert episode.call(step["action"], step["args"]).ok
+    assert (episode.done, episode.reward, episode.objective) == (True, 1, instance.optimum)
+    assert played(instance.play(form), instance.default_plan).reward == 0
+    assert "anyOf" not in json.dumps(episode.tools)
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        {"qty": ["1", 2.0, " 0 "]},
+        {"qty": "[1, 2, 0]"},
+        '{"qty": [1, 2, 0]}',
+        json.dumps('{"qty": [1, 2, 0]}'),
+        {"qty": {"Product_2": 2, "product_1": 1, "product_3": 0}},
+    ],
+)
+def test_arguments_as_models_send_them(inventory, sent):
+    clean = inventory.play().call("order", {"qty": [1, 2, 0]})
+    assert inventory.play().call("order", sent) == clean
+
+
+@pytest.mark.parametrize(
+    ("name", "sent", "named"),
+    [
+        ("ordr", {}, "did you mean order?"),
+        (None, {}, "Unknown tool"),
+        ("order", {}, "`qty` is missing"),
+        ("order", {"qyt": [0, 0, 0]}, "did you mean qty?"),
+        ("order", {"qty": [0, 0]}, "a list of 3"),
+        ("order", {"qty": [0, 1.5, 0]}, "qty[product_2]"),
+        ("order", {"qty": [0, 0, -1]}, "from 0 to 5"),
+        ("order", {"qty": [0, 0, 10**400]}, "qty[product_3]"),
+        ("order", {"qty": [float("nan"), 0, 0]}, "whole number"),
+        ("order", {"qty": ["inf", 0, 0]}, "whole number"),
+        ("order", {"qty": [True, 0, 0]}, "whole number"),
+        ("order", "[" * 100_000, "JSON object"),
+        ("audit", {"p": "product_9"}, "product_1, product_2, product_3"),
+        ("audit", {"p": 1}, "a member of Product"),
+    ],
+)
+def test_a_malformed_call_says_what_to_fix_and_changes_nothing(inventory, name, sent, named):
+    episode = inventory.play()
+    before = episode.call("get_status")
+    reply = episode.call(name, sent)
+    assert not reply.ok
+    assert named in reply.text
+    assert episode.call("get_status") == before
+    assert played(episode, inventory.plan).reward == 1
+
+
+def test_a_refusal_costs_a_turn_and_undoes_the_call():
+    instance = example("lp_allocation").sample(seed=1)
+    episode = played(instance.play(), instance.plan[:1])
+    before = episode.call("get_status").data
+    assert "needs more of resource_" in episode.call("run", {"x": instance.data["most"]}).text
+    assert episode.call("get_status").data == before | {"turns_left": before["turns_left"] - 1}
+    assert played(episode, instance.plan[1:]).reward == 1
+
+
+def test_hidden_params_change_nothing_that_was_not_paid_for(inventory):
+    other = example("inventory").solve(inventory.data | {"demand": [[4] * 6] * 3})
+    ours, theirs = inventory.play(), other.play()
+    assert (ours.prompt, ours.tools) == (theirs.prompt, theirs.tools)
+    for call in [("get_rules", {}), ("get_status", {}), ("order", {"qty": [5, 5, 5]})]:
+        assert ours.call(*call) == theirs.call(*call)
+    assert ours.call("audit", {"p": "product_1"}) != theirs.call("audit", {"p": "product_1"})
+    assert json.dumps(inventory.data["demand"]) in inventory.play("informed").prompt
+
+
+def test_a_spec_error_in_play_gives_no_reward_and_no_leak():
+    episode = spec(LATE_FAULT).sample(seed=9).play()
+    reply = episode.call("peek", {"k": 1})
+    assert (reply.ok, episode.done, episode.reward) == (False, True, None)
+    assert "777" not in reply.text
+    assert (episode.error.line, episode.error.seed) == (8, 9)
+
+
+def test_beating_the_optimum_raises_an_alarm():
+    instance = example("inventory").sample(seed=1)
+    instance.optimum -= 0.01
+    with pytest.raises(vhd.OptimumBeaten):
+        played(instance.play(), instance.plan)
+
+
+def test_interleaved_episodes_do_not_meet(inventory):
+    first, second = inventory.play(), inventory.play()
+    for best, default in zip(inventory.plan, inventory.default_plan):
+        played(first, [best])
+        played(second, [default])
+    assert (first.reward, second.reward) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    "worded",
+    [
+        lambda plan: json.dumps(plan),
+        lambda plan: f"Try {json.dumps(plan[:2])}. No:\n```json\n{json.dumps(plan, indent=1)}\n```",
+        lambda plan: json.dumps({"plan": plan}),
+        lambda plan: "\n".join(map(json.dumps, plan)),
+        lambda plan: json.dumps(plan)[:-1] + ",]",
+    ],
+)
+def test_a_written_plan_is_read_from_prose(inventory, worded):
+    episode = inventory.play("written")
+    assert episode.answer(worded(inventory.plan)).ok
+    assert episode.reward == 1
+
+
+@pytest.mark.parametrize("steps", [0, 3])
+def test_a_written_plan_that_stops_short_scores_0(inventory, steps):
+    episode = inventory.play("written")
+    assert not episode.answer(json.dumps(inventory.plan[:steps])).ok
+    assert (episode.done, episode.reward) == (True, 0)
