@@ -1,6 +1,7 @@
 """One play of an instance: turns, probes, transactional calls and the reward."""
 
 from collections import Counter
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -9,11 +10,13 @@ from attrs import frozen
 from vhd.compiler.errors import DataError, LocatedError, did_you_mean
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import Move, Refusal
-from vhd.compiler.support.values import quoted
-from vhd.runtime.calls import Malformed, read_arguments, read_plan
+from vhd.compiler.support.values import quoted, unwrapped
+from vhd.runtime.calls import Malformed, by_name, read_arguments, text_argument
 from vhd.runtime.instance import Instance
+from vhd.runtime.plans import read_plan
 from vhd.runtime.presentation import MAX_CALLS, to_json
 from vhd.runtime.problem import Run, Step
+from vhd.runtime.sandbox import Sandbox
 
 FORMS = ("agentic", "informed", "written")
 
@@ -39,7 +42,7 @@ class Episode:
         self._problem, self._presentation = instance.problem, instance.presentation
         self._interface = self._problem.spec.interface
         self.turns_left: int = self._problem.turns
-        self.calls = 0
+        self.calls = self.python_calls = 0
         self.moves: list[Move] = []
         self.probes: Counter[str] = Counter()
         self.probe_costs: Value = 0
@@ -67,22 +70,33 @@ class Episode:
 
     @cached_property
     def tools(self) -> list[dict[str, Any]]:
+        if self.form == "written":
+            return [self._presentation.lookup_tool("python")]
         with self._problem.tracing:
-            return [] if self.form == "written" else self._presentation.tools()
+            return self._presentation.tools()
 
     def call(self, name: str, arguments: object = None) -> Reply:
         """Calls a tool. Bad input never raises: the reply says what to fix."""
         if self.ending:
             return Reply(False, {"error": "The episode is over.", "done": True})
         self.calls += 1
+        tool = name.strip() if isinstance(name, str) else ""
+        lookup = self._presentation.lookups.get(tool)
         try:
             try:
-                ok, report = self._dispatch(name, arguments)
+                if lookup == "python":
+                    ok, report = self._python(tool, arguments)
+                elif self.form == "written":
+                    ok, report = self._write(tool, arguments)
+                elif lookup:
+                    ok = True
+                    report = {"rules": self._presentation.rules} if lookup == "get_rules" else {}
+                else:
+                    ok, report = self._dispatch(tool, arguments)
             except Malformed as fault:
                 ok, report = False, {"error": str(fault)}
-            if self.form == "written" and not ok:
-                self.ending = "bad_answer"
-            return Reply(ok, self._report(report, with_status=ok))
+            with_status = ok and lookup != "python" and self.form != "written"
+            return Reply(ok, self._report(report, with_status))
         except ArithmeticError as fault:
             # The cause may quote hidden data, so only the host is told it.
             self.ending, self.error = (
@@ -93,9 +107,19 @@ class Episode:
 
     def answer(self, plan: object) -> Reply:
         """Plays a whole plan, as a model's text or as a list of steps, and ends the episode."""
+        if self.ending:
+            return Reply(False, {"error": "The episode is over.", "done": True})
         reply = Reply(False, {"error": "The answer holds no plan.", "done": True})
-        for name, arguments in read_plan(plan):
-            reply = self.call(name, arguments)
+        tools = self._interface["actions"] | self._interface["probes"]
+        for name, sent in read_plan(plan, tools):
+            if name in self._presentation.lookups:
+                continue
+            tool = name if name in tools else name.strip().lower()
+            if tool not in tools:
+                reply = Reply(False, {"error": f"The plan has an unknown action, {quoted(name)}."})
+                break
+            self.calls -= 1  # a plan is one answer, however many steps it has
+            reply = self.call(tool, _tidied(sent, list(tools[tool]["arguments"])))
             if self.ending or not reply.ok:
                 break
         if not self.ending:
@@ -112,22 +136,37 @@ class Episode:
         """The player has left. An episode that was not finished scores 0."""
         self.ending = self.ending or "abandoned"
 
-    def _dispatch(self, name: object, sent: object) -> tuple[bool, dict[str, Any]]:
-        interface, decision, lookups = (
-            self._interface,
-            self._run.decision,
-            self._presentation.lookups,
-        )
+    @cached_property
+    def _sandbox(self) -> Sandbox:
+        return Sandbox()
+
+    def _python(self, tool: str, sent: object) -> tuple[bool, dict[str, Any]]:
+        self.python_calls += 1
+        return self._sandbox.run(text_argument(by_name(tool, sent, ["code"]), "code"))
+
+    def _write(self, tool: str, sent: object) -> tuple[bool, dict[str, Any]]:
+        """One step of a written plan. It shows nothing, and a faulty one ends the episode."""
+        if tool not in self._interface["actions"] and tool not in self._interface["probes"]:
+            python = self._presentation.name_of("python")
+            raise Malformed(f"The only tool is `{python}`. Give your plan as your answer.")
+        try:
+            ok, report = self._dispatch(tool, sent)
+        except Malformed as fault:
+            ok, report = False, {"error": str(fault)}
+        if not ok:
+            self.ending = "bad_answer"
+        return ok, {} if ok else report
+
+    def _dispatch(self, tool: str, sent: object) -> tuple[bool, dict[str, Any]]:
+        interface, decision = self._interface, self._run.decision
         assert decision
-        tool = name.strip() if isinstance(name, str) else ""
-        if tool in interface["actions"] and tool not in decision.actions:
-            raise Malformed(f"`{tool}` cannot be called now; call {' or '.join(decision.actions)}.")
-        if tool in lookups:
-            return True, {"rules": self._presentation.rules} if lookups[tool] == "get_rules" else {}
         if tool not in decision.actions and tool not in interface["probes"]:
-            known = [*interface["actions"], *interface["probes"], *lookups]
+            if tool in interface["actions"]:
+                offered = " or ".join(decision.actions)
+                raise Malformed(f"`{tool}` cannot be called now; call {offered}.")
+            known = [*interface["actions"], *interface["probes"], *self._presentation.lookups]
             hint = did_you_mean(tool[:100], known, f"the tools are {', '.join(known)}.")
-            raise Malformed(f"Unknown tool {quoted(name)}; {hint}")
+            raise Malformed(f"Unknown tool {quoted(tool)}; {hint}")
         move = tool, read_arguments(self._problem, tool, sent)
         if fault := self._problem.out_of_bounds(move, decision.loops):
             raise Malformed(fault)
@@ -188,3 +227,15 @@ class Episode:
             if self.ending.startswith("out_of"):
                 report["unfinished"] = f"You are {self.ending.replace('_', ' ')}."
         return report
+
+
+def _tidied(sent: object, names: list[str]) -> object:
+    """A written step's arguments by name, without notes such as `"day": 3` beside them."""
+    sent = unwrapped(sent)
+    if isinstance(sent, tuple) and len(sent) == len(names):
+        return dict(zip(names, sent))
+    if isinstance(sent, Mapping) and all(name in sent for name in names):
+        return {name: sent[name] for name in names}
+    if len(names) == 1:
+        return {names[0]: sent}
+    return dict(zip(names, sent)) if isinstance(sent, list) and len(sent) == len(names) else sent

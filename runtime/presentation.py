@@ -1,19 +1,21 @@
 """Everything that is put before a player: prompts, tool schemas and observations."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import product
 from typing import Any
 
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import Decision, Message, Revealed, nest
+from vhd.runtime import sandbox
 from vhd.runtime.problem import Problem
 
 MAX_CALLS = 1000
 LOOKUPS = {
     "get_status": "Show the current decision, the visible state and the turns left. Free.",
     "get_rules": "Show the exact rules of play. Free.",
+    "python": sandbox.DESCRIPTION,
 }
 HOW_TO_PLAY = (
     "Play by calling the tools. You have {turns} turns. Each action or probe takes one, even if "
@@ -23,8 +25,26 @@ HOW_TO_PLAY = (
 HOW_TO_ANSWER = (
     "Answer once, with your whole plan: a JSON list of the calls that you make, in order, as in "
     '[{{"action": "{action}", "args": {{…}}}}, …]. Give an array as a list in member order. There '
-    "is no retry: a plan that is refused or unfinished scores nothing."
+    "is no retry: a plan that is refused or unfinished scores nothing. You may first work "
+    "it out with the `{python}` tool."
 )
+
+
+def tool_schema(
+    name: str,
+    description: str,
+    properties: Mapping[str, Any] | None = None,
+    required: Iterable[str] | None = None,
+) -> dict[str, Any]:
+    """An OpenAI function schema. Unless told otherwise, every argument is required."""
+    parameters = {
+        "type": "object",
+        "properties": properties or {},
+        "required": list(properties or () if required is None else required),
+        "additionalProperties": False,
+    }
+    function = {"name": name, "description": description, "parameters": parameters}
+    return {"type": "function", "function": function}
 
 
 def to_json(value: object) -> str:
@@ -52,6 +72,9 @@ class Presentation:
                 name += "_"
             self.lookups[name] = lookup
 
+    def name_of(self, lookup: str) -> str:
+        return next(name for name, each in self.lookups.items() if each == lookup)
+
     @cached_property
     def fields(self) -> _Fields:
         return _Fields(
@@ -71,11 +94,13 @@ class Presentation:
             if about["visible"] or not agentic:
                 data[name] = self.shown(problem.values[name], about["type"], len(about["axes"]))
         if form == "written":
-            how = HOW_TO_ANSWER.format(action=next(iter(self.interface["actions"])))
+            how = HOW_TO_ANSWER.format(
+                action=next(iter(self.interface["actions"])), python=self.name_of("python")
+            )
         else:
             how = HOW_TO_PLAY.format(turns=problem.turns, calls=f"{MAX_CALLS:,}")
         if agentic:
-            rules = next(name for name, lookup in self.lookups.items() if lookup == "get_rules")
+            rules = self.name_of("get_rules")
             how += f" Hidden values are not given. `{rules}` shows exactly what each call does."
         brief = problem.spec.artifacts.files["brief.md"]
         sections = [brief.format_map(self.fields).strip() if agentic else self.rules]
@@ -151,11 +176,11 @@ class Presentation:
             declared = self.problem.arguments_of(name).items()
             for (argument, about), pairs in zip(declared, self._widest_bounds(name)):
                 self._specialize(function["parameters"]["properties"][argument], about, pairs)
-        for name, lookup in self.lookups.items():
-            parameters = {"type": "object", "properties": {}, "additionalProperties": False}
-            function = {"name": name, "description": LOOKUPS[lookup], "parameters": parameters}
-            tools.append({"type": "function", "function": function})
-        return tools
+        return tools + [self.lookup_tool(lookup) for lookup in LOOKUPS]
+
+    def lookup_tool(self, lookup: str) -> dict[str, Any]:
+        properties = {"code": {"type": "string"}} if lookup == "python" else {}
+        return tool_schema(self.name_of(lookup), LOOKUPS[lookup], properties)
 
     def _terms(self, tool: str) -> list[str]:
         probe, problem = self.interface["probes"].get(tool), self.problem

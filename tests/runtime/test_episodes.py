@@ -133,6 +133,22 @@ def test_interleaved_episodes_do_not_meet(inventory):
         lambda plan: json.dumps({"plan": plan}),
         lambda plan: "\n".join(map(json.dumps, plan)),
         lambda plan: json.dumps(plan)[:-1] + ",]",
+        lambda plan: f"plan = {plan!r}",
+        lambda plan: json.dumps(plan).replace("}},", "}}, // it's cheap\n"),
+        lambda plan: json.dumps(plan).replace('"', ""),
+        lambda plan: f"<think>{json.dumps(plan[:1])} (</think>{json.dumps({'steps': plan})}",
+        lambda plan: json.dumps([{"day": 1, "action": "order", **s["args"]} for s in plan]),
+        lambda plan: json.dumps([{"order": s["args"]} for s in plan]),
+        lambda plan: json.dumps([["order", s["args"]] for s in plan]),
+        lambda plan: json.dumps([{"action": "Order", "args": s["args"]["qty"]} for s in plan]),
+        lambda plan: json.dumps({f"day {k}": step for k, step in enumerate(plan)}),
+        lambda plan: json.dumps(
+            [{"function": {"name": "order", "arguments": json.dumps(s["args"])}} for s in plan]
+        ),
+        lambda plan: "\n".join(f"**Day {k}:** {json.dumps(s)}" for k, s in enumerate(plan)),
+        lambda plan: "\n".join(f"{k}. `order(qty={s['args']['qty']})`" for k, s in enumerate(plan)),
+        lambda plan: "; ".join(f"order({s['args']['qty']})" for s in plan),
+        lambda plan: f"{json.dumps(plan)}\nNote that `order(qty=[0, 0, 0])` saves the fee [1].",
     ],
 )
 def test_a_written_plan_is_read_from_prose(inventory, worded):
@@ -146,3 +162,23 @@ def test_a_written_plan_that_stops_short_scores_0(inventory, steps):
     episode = inventory.play("written")
     assert not episode.answer(json.dumps(inventory.plan[:steps])).ok
     assert (episode.done, episode.reward) == (True, 0)
+
+
+@pytest.mark.parametrize("text", ["[" * 300_000 + "]" * 300_000, "order(" * 100_000, "{'" * 9])
+def test_an_answer_that_is_only_brackets_scores_0(inventory, text):
+    episode = inventory.play("written")
+    assert "no plan" in episode.answer(text).text
+    assert (episode.done, episode.reward) == (True, 0)
+
+
+def test_the_written_form_gives_no_feedback_and_no_retry(inventory):
+    episode = inventory.play("written")
+    assert [tool["function"]["name"] for tool in episode.tools] == ["python"]
+    assert not episode.call("python", {"code": "1 / 0"}).ok
+    assert not episode.call("get_status").ok
+    assert not episode.done
+    assert list(episode.call("audit", {"p": "product_1"}).data) == ["turns_left"]
+    assert list(episode.call("order", {"qty": [1, 1, 1]}).data) == ["turns_left"]
+    assert not episode.call("order", {"qty": [5, 5, 5]}).ok
+    assert not episode.answer(inventory.plan).ok
+    assert (episode.ending, episode.reward) == ("bad_answer", 0)
