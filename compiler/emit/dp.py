@@ -10,7 +10,7 @@ from vhd.compiler.emit.masked import Masked
 from vhd.compiler.emit.printer import tuple_of
 from vhd.compiler.emit.python import imports
 from vhd.compiler.emit.templates import render
-from vhd.compiler.passes.facts import switches_state
+from vhd.compiler.passes.facts import can_end_early, switches_state
 from vhd.compiler.passes.hoisting import hoisted
 from vhd.compiler.passes.liveness import Live, Liveness
 
@@ -39,6 +39,7 @@ class _Sweep(Masked):
             if not update.target.indices and update.target.symbol.kind != "total"
         }
         self.in_scope: set[ir.Symbol] = set()
+        self.earlier: dict[int, str] = {}  # by decision
 
     def sweep(self) -> str:
         self.weigh()
@@ -84,6 +85,8 @@ class _Sweep(Masked):
             super().statement(statement)
         elif isinstance(statement, ir.Loop) and ir.breaks(statement.body):
             after, exit_ = self.live.after(statement), self.point("_exit")
+            if can_end_early(statement):
+                self.earlier[id(statement.body[0])] = f"earlier={self.point('_earlier')}"
             with self.indented("with dp.path():"):
                 self.rounds(statement, partial(self.leave, exit_, after))
                 self.leave(exit_, after, statement)
@@ -122,7 +125,8 @@ class _Sweep(Masked):
     def decision(self, decision: ir.Decision) -> None:
         after = self.live.after(decision)
         state = self.live.before((decision,), after)
-        self.write(f"_here = {self.invoke('gather', *self.ordered(state))}", decision)
+        operands = [*self.ordered(state), self.earlier.get(id(decision), "")]
+        self.write(f"_here = {self.invoke('gather', *filter(None, operands))}", decision)
         following = self.point("_next")
         for action in decision.actions:
             self.action(action, state, following, after)

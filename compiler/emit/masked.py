@@ -82,8 +82,14 @@ class Masked(Python):
         zero = ir.Const(span, value.type, 0.0 if value.type == ir.REAL else 0)
         extra = []
         if name == "sum":
-            item = self.text(ir.Conditional(span, body.type, test, body, zero) if filters else body)
             extra = [self.text(zero)]
+            if filters and not self.varying(body) and not can_fault(body):
+                factors: tuple[ir.Expr, ir.Expr] | None = body, test
+            else:
+                body = ir.Conditional(span, body.type, test, body, zero) if filters else body
+                factors = self.factors(body)
+            item = f"({self.listed(factors)})" if factors else self.text(body)
+            name = "weighted" if factors else name
         elif short_circuits:
             if filters and name == "any":
                 body = ir.Logic(span, ir.BOOL, "and", (*filters, body))
@@ -100,6 +106,15 @@ class Masked(Python):
             name, extra = f"{name}_of", [self.text(value.default)] if value.default else []
         source = f"{item} {self.clauses(plain)}"
         return self.invoke(name, f"({source})" if extra else source, *extra)
+
+    def factors(self, value: ir.Expr) -> tuple[ir.Expr, ir.Expr] | None:
+        """A product as its plain factor and the one that varies, which may be a bare bool."""
+        if not isinstance(value, ir.Call) or value.function != "multiply":
+            return None
+        plain, other = sorted(value.operands, key=self.varying)
+        if isinstance(other, ir.Call) and other.function == "int":
+            other = other.operands[0]
+        return None if self.varying(plain) else (plain, other)
 
     def axes(self, symbol: ir.Symbol) -> str:
         return tuple_of(self.names(symbol.axes))
@@ -163,9 +178,10 @@ class Masked(Python):
     def update(self, update: ir.Update) -> str:
         target, value = update.target, update.value
         if target.symbol.kind == "total":
-            if update.operator == "-=":
-                value = ir.Call(value.span, value.type, "negate", (value,))
-            return self.invoke("gain", repr(target.symbol.name), self.text(value))
+            factor, amount = self.factors(value) or (ir.Const(value.span, ir.INT, 1), value)
+            scale = f"-{self.text(factor, ATOM)}" if update.operator == "-=" else self.text(factor)
+            operands = [repr(target.symbol.name), self.text(amount), scale]
+            return self.invoke("gain", *operands[: 2 if scale == "1" else 3])
         if target.indices:
             return f"{self.text(target)} {update.operator} {self.text(value)}"
         if update.operator != "=":

@@ -31,7 +31,12 @@ class _Model(Masked):
         is_loop = isinstance(statement, ir.Loop)
         if isinstance(statement, ir.Decision) or (not is_loop and self.varying(statement)):
             self.mark(statement)
-        super().statement(statement)
+        match statement:
+            case ir.Require(test=ir.Call(function="at_most" | "at_least") as bound):
+                sides = bound.operands[:: 1 if bound.function == "at_most" else -1]
+                self.write(self.invoke("require_at_most", self.listed(sides)), statement)
+            case _:
+                super().statement(statement)
 
     def stop(self, statement: ir.Statement) -> None:
         self.write("milp.stop()", statement)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from vhd.compiler import ir
 from vhd.compiler.emit.printer import ATOM, BINDING, COMPARISON, SUM, Printed, Printer
+from vhd.compiler.passes.invariants import lift_invariants
 from vhd.compiler.support import scalar
 from vhd.compiler.support.builtins import BUILTINS
 
@@ -130,10 +131,16 @@ class Python(Printer):
         return f"rng.{value.distribution}({', '.join(operands)})", ATOM
 
     def nested(self, array: ir.Array) -> str:
-        text = self.text(array.cell)
+        cell, shared = lift_invariants(array)
+        text = self.text(cell)
         for index in reversed(array.indexes):
             text = f"[{text} {self.clauses([index])}]"
-        return text
+        return self.computed_once(text, shared)
+
+    def computed_once(self, text: str, shared: dict[ir.Symbol, ir.Expr]) -> str:
+        if not shared:
+            return text
+        return f"(lambda {', '.join(self.names(shared))}: {text})({self.listed(shared.values())})"
 
     def flat(self, cell: str, indexes: Sequence[ir.Symbol]) -> str:
         return f"[{cell} {self.clauses(indexes)}]" if indexes else f"[{cell}]"

@@ -45,6 +45,21 @@ def conjuncts(test: ir.Expr) -> list[ir.Expr]:
     return [test]
 
 
+def can_end_early(loop: ir.Loop) -> bool:
+    """Whether a loop is a `repeat` of one decision, with an action that only leaves it.
+
+    A state is then worth at least as much in an earlier round as in a later one: the same moves
+    can follow, and then that action.
+    """
+    match loop:
+        case ir.Loop(over=ir.Expr(), body=(ir.Decision(actions=actions),)):
+            return any(
+                not action.arguments and [type(s) for s in action.body] == [ir.Break]
+                for action in actions
+            )
+    return False
+
+
 def switches_state(block: ir.Block, varying: Varying, chosen: bool = False) -> bool:
     """Whether a decision picks which state is updated. Such a MILP has a weak relaxation."""
     for statement in block:

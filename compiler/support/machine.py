@@ -115,6 +115,13 @@ class Machine(ABC):
     def sum(self, items: Iterable[Value], zero: Value = 0) -> Value:
         return sum(items, zero)
 
+    def weighted(self, terms: Iterable[tuple[Value, Value]], zero: Value) -> Value:
+        """The sum of plain numbers times values, which may be bools."""
+        return self.sum((weight * self.number(value) for weight, value in terms), zero)
+
+    def number(self, value: Value) -> Value:
+        return value
+
     def within(self, value: Value, members: range) -> Value:
         if not isinstance(value, Symbolic):
             return numbers.within(value, members)
@@ -314,6 +321,8 @@ class Cells:
             yield self.position(members[0] if single else members), machine.both(*tests)
 
     def __getitem__(self, index: Value) -> Value:
+        if type(index) is int:
+            return self.cells[index - self.axes[0].start]
         return self.select(index) if self.varies(index) else self.cells[self.position(index)]
 
     def select(self, index: Value) -> Value:

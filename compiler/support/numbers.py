@@ -124,5 +124,6 @@ def _earliest_least(function: str, pairs: Sequence[tuple[int, Value]], default: 
         if default is None:
             raise empty(function)
         return default
-    least = finite(min(value for _, value in pairs))
-    return next(member for member, value in pairs if at_most(value, least))
+    least = finite(min([value for _, value in pairs]))
+    limit = least + tolerance(least, least)
+    return next(member for member, value in pairs if value <= limit)

@@ -12,6 +12,7 @@ from vhd.compiler.support.numbers import Value
 
 MAX_FRONTIER_BYTES = 1_000_000_000
 _MERGE_EVERY = 1 << 21
+_WORTH_COMPARING = 600
 
 
 def columns_in(values: Sequence[Value]) -> list[Column]:
@@ -76,6 +77,21 @@ class Point:
         self._unmerged += part.scores.size
         if self._unmerged > _MERGE_EVERY and self._unmerged > 2 * self.parts[0].scores.size:
             self.merged()
+
+    def improved_by(self, rows: Frontier) -> Frontier | None:
+        """Adds `rows`, and gives back those that beat every row with their values so far."""
+        self.parts.insert(
+            0, Frontier(mapped(rows.values, np.asarray), rows.scores, rows.trails, None)
+        )
+        if len(self.parts) == 1 or sum(part.scores.size for part in self.parts) < _WORTH_COMPARING:
+            return rows
+        stacked = _stacked(self.parts)
+        best = best_rows(
+            *keys_of(columns_in(stacked.values)), stacked.scores
+        )  # the later wins a tie
+        self.parts = [stacked.taken(best)]
+        fresh = best.compress(best < rows.scores.size)
+        return rows.taken(fresh) if fresh.size else None
 
     def merged(self) -> Frontier:
         if len(self.parts) > 1:

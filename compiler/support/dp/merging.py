@@ -6,7 +6,8 @@ import numpy as np
 
 from vhd.compiler.support.dp.columns import INT_LIMIT, Array, Column
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_GOLDEN = 0x9E3779B97F4A7C15
+_TOLERATED_CLASHES = 48
 
 
 def keys_of(columns: Sequence[Column]) -> tuple[list[Array], int]:
@@ -38,38 +39,41 @@ def keys_of(columns: Sequence[Column]) -> tuple[list[Array], int]:
     return words, total
 
 
-def best_rows(keys: Sequence[Array], span: int, scores: Array) -> Array:
-    """The index of one row with the highest score for each distinct key."""
+def best_rows(keys: Sequence[Array], span: int, scores: Array, salt: int = 0) -> Array:
+    """For each distinct key, the index of a row with the highest score.
+
+    A few beaten rows may be listed too, which is harmless, where removing them would cost more.
+    """
     if not keys:
         return np.array([scores.argmax()])
-    if span <= 4 * scores.size + 1024:
-        groups = keys[0]
-    else:
-        groups, span = _leaders(keys), scores.size
-    best = np.full(span, -np.inf)
-    np.maximum.at(best, groups, scores)
-    winners = (~(scores < best.take(groups))).nonzero()[0]  # a NaN wins, and is reported later
-    chosen = np.full(span, -1)
-    chosen[groups.take(winners)] = winners
-    return chosen.compress(chosen >= 0)
-
-
-def _leaders(keys: Sequence[Array], salt: int = 0) -> Array:
-    """For each row, one row with the same keys: a hash table, with a new round for collisions."""
-    size = keys[0].size
-    bits = (2 * size).bit_length()
-    multiplier = np.uint64((int(_GOLDEN) * (2 * salt + 1)) % 2**64)
-    mixed = keys[0].view(np.uint64) * multiplier
-    for key in keys[1:]:
-        mixed = ((mixed ^ (mixed >> np.uint64(31))) * _GOLDEN + key.view(np.uint64)) * multiplier
-    slots = (mixed >> np.uint64(64 - bits)).view(np.int64)
-    table = np.empty(1 << bits, np.int64)
-    table[slots] = np.arange(size)
-    leaders = table.take(slots)
+    bits = max(11, (2 * scores.size).bit_length())
+    exact = span <= 2 << bits
+    slots, size = (keys[0], span) if exact else (_hashed(keys, bits, salt), 1 << bits)
+    best = np.empty(size)
+    best.fill(-np.inf)
+    np.maximum.at(best, slots, scores)
+    winners = (scores >= best.take(slots)).nonzero()[0]
+    won = slots.take(winners)
+    owners = best.view(np.int64)
+    owners[won] = winners
+    winners = winners.compress(owners.take(won) == winners)
+    if exact:
+        return winners
+    leaders = owners.take(slots)
     differs = keys[0].take(leaders) != keys[0]
     for key in keys[1:]:
         differs |= key.take(leaders) != key
     clashes = differs.nonzero()[0]
-    if clashes.size:
-        leaders[clashes] = clashes.take(_leaders([key.take(clashes) for key in keys], salt + 1))
-    return leaders
+    if clashes.size > _TOLERATED_CLASHES:
+        again = best_rows([key.take(clashes) for key in keys], span, scores.take(clashes), salt + 1)
+        clashes = clashes.take(again)
+    return np.concatenate((winners, clashes)) if clashes.size else winners
+
+
+def _hashed(keys: Sequence[Array], bits: int, salt: int) -> Array:
+    multiplier = _GOLDEN * (2 * salt + 1) % 2**64
+    mixed = keys[0].view(np.uint64) * multiplier
+    for key in keys[1:]:
+        mixed = ((mixed ^ (mixed >> 31)) * _GOLDEN + key.view(np.uint64)) * multiplier
+    mixed >>= 64 - bits
+    return mixed.view(np.int64)

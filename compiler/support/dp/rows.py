@@ -1,13 +1,14 @@
 """The machine for a stretch of play: every row runs every statement, under masks."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 
 import numpy as np
 
 from vhd.compiler.errors import EngineError
 from vhd.compiler.support.builtins import Builtin
-from vhd.compiler.support.dp.columns import Array, Column, bounds_of, evaluate, hull, raw
+from vhd.compiler.support.dp.columns import INT_LIMIT, Array, Column, bounds_of, evaluate, hull, raw
 from vhd.compiler.support.dp.frontier import Frontier, columns_in, mapped
 from vhd.compiler.support.dp.merging import best_rows, keys_of
 from vhd.compiler.support.dp.tables import Lookup, Table
@@ -41,13 +42,13 @@ class Rows(Machine):
         self.weights = {total: weight * self.sense for total, weight in weights.items()}
         self.weights[None] = self.sense
 
-    def gain(self, total: str | None, amount: Value) -> None:
-        bounds = bounds_of(amount)
-        if bounds and max(-bounds[0], bounds[1]) > EXACT_FLOATS:
+    def gain(self, total: str | None, amount: Value, factor: Value = 1) -> None:
+        bounds = None if type(factor) is float else bounds_of(amount)
+        if bounds and max(-bounds[0], bounds[1]) * abs(factor) > EXACT_FLOATS:
             bounds = amount.measured() if type(amount) is Column else bounds
-            if max(-bounds[0], bounds[1]) > EXACT_FLOATS:
+            if max(-bounds[0], bounds[1]) * abs(factor) > EXACT_FLOATS:
                 raise EngineError("this adds an int past 2 ** 53, which the DP cannot compare")
-        values = raw(amount) * self.weights[total]
+        values = raw(amount) * (self.weights[total] * factor)
         if type(self.active) is Column:
             values = np.where(self.active.values, values, 0.0)
         elif not self.active:
@@ -78,6 +79,9 @@ class Rows(Machine):
             return array if rows is None else array.take(rows)
 
         scores = chosen(reduce(np.add, sorted(self.gains.values(), key=np.size)))
+        if not math.isfinite(np.add.reduce(scores)):
+            self.alive, self.active = leaving, True
+            raise Fault("the objective has grown too large to hold")
         if merge and scores.size > 1:
             keys, span = keys_of(columns_in(values))
             best = best_rows([*map(chosen, keys)], span, scores)
@@ -104,6 +108,24 @@ class Rows(Machine):
                 test = Column(invalid, (0, 1)) if np.ndim(invalid) else True
                 self.fail_if(test, builtin.scalar, *operands)
         return evaluate(builtin, operands)
+
+    def number(self, value: Value) -> Value:
+        is_bool = type(value) is Column and value.values.dtype.kind == "b"
+        return self.int(value) if is_bool else value
+
+    def weighted(self, terms: Iterable[tuple[Value, Value]], zero: Value) -> Value:
+        listed = list(terms)
+        if len(listed) < 4 or not all(type(value) is Column for _, value in listed):
+            return super().weighted(listed, zero)
+        weights, arrays = [weight for weight, _ in listed], [value.values for _, value in listed]
+        bounds = None
+        if type(zero) is int:
+            ends = [(w * v.bounds[0], w * v.bounds[1]) for w, v in listed]
+            bounds = sum(map(min, ends)), sum(map(max, ends))
+        too_wide = bounds and max(-bounds[0], bounds[1], *map(abs, weights)) >= INT_LIMIT
+        if too_wide or len({array.shape for array in arrays}) > 1:
+            return super().weighted(listed, zero)
+        return Column(np.einsum("i,i...", np.array(weights, type(zero)), np.array(arrays)), bounds)
 
     def conjunction(self, tests: Sequence[Value]) -> Value:
         return Column(reduce(np.logical_and, sorted(map(raw, tests), key=np.size)), (0, 1))

@@ -1,6 +1,5 @@
 """Carries rows from one decision to the next, and remembers how each was reached."""
 
-import math
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
@@ -15,11 +14,14 @@ from vhd.compiler.support.dp.options import Options
 from vhd.compiler.support.dp.rows import EXACT_FLOATS, Rows
 from vhd.compiler.support.dp.tables import Table
 from vhd.compiler.support.machine import Guarded
-from vhd.compiler.support.numbers import Fault, Value
+from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import Domain, Move
 
 CHUNK = 1 << 16  # rows at a time, so that a stretch's columns stay in cache
 MAX_HISTORY = 150_000_000
+
+# Freeing one large block makes glibc keep later ones, instead of faulting in fresh pages for each.
+np.empty(3 << 20)
 
 Screen = Callable[..., Sequence[Value]]
 
@@ -55,8 +57,6 @@ class Sweep(Rows):
         if best is None:
             raise NoLegalPlan("no plan is legal: each one breaks a `require`")
         score = float(best.scores[0])
-        if not math.isfinite(score):
-            raise Fault("the objective has grown too large to hold")
         if abs(score) > EXACT_FLOATS:
             raise EngineError("the objective is past 2 ** 53, where the DP cannot compare plans")
         return score * self.sense, self._plan(int(best.trails[0]))
@@ -118,8 +118,8 @@ class Sweep(Rows):
         self.start(rows.scores, rows.trails)
         return _copied(rows.values)
 
-    def gather(self, *values: Value) -> Frontier:
-        """The states at a decision."""
+    def gather(self, *values: Value, earlier: Point | None = None) -> Frontier:
+        """The states at a decision, less those that `earlier` rounds reached at no more cost."""
         here = self._untouched(values)
         if here is None:
             here = self.depart(values)
@@ -128,6 +128,8 @@ class Sweep(Rows):
             here.tighten()
         self.resumed = None
         self.forced = self.opening.popleft() if self.opening else None
+        if earlier and not self.forced and (here := earlier.improved_by(here)) is None:
+            raise Exhausted
         self.decisions_left -= 1
         return here
 

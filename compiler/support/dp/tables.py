@@ -41,7 +41,7 @@ class Packing(NamedTuple):
 class Table(Cells):
     """With a packing, `cells` holds one word, so that updating a chosen cell is one addition."""
 
-    __slots__ = ("packing", "size")
+    __slots__ = ("last_read", "packing", "size")
 
     def __init__(
         self,
@@ -53,6 +53,7 @@ class Table(Cells):
     ) -> None:
         self.machine, self.axes, self.cells = machine, axes, cells
         self.size, self.packing = size, packing
+        self.last_read: tuple[Value, ...] = (None, None, None)  # `x[i] += d` reads x[i] again
 
     def with_cells(self, cells: list[Value]) -> "Table":
         return Table(self.machine, self.axes, cells, self.size, self.packing)
@@ -93,7 +94,11 @@ class Table(Cells):
         return Column(value, (0, 1) if boolean else (low, self.packing.high))
 
     def __getitem__(self, index: Value) -> Value:
-        return self._field(self.position(index)) if self.packing else super().__getitem__(index)
+        if not self.packing:
+            return Cells.__getitem__(self, index)
+        if self.last_read[0] is not index or self.last_read[1] is not self.cells:
+            self.last_read = index, self.cells, self._field(self.position(index))
+        return self.last_read[2]
 
     def select(self, index: Value) -> Value:
         position = self.position(index).values

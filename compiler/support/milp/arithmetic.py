@@ -44,6 +44,7 @@ class Arithmetic(Logic):
         return self.derived(label, bounds, whole, listing, lambda: denominator_of(*values), write)
 
     def least(self, values: Sequence[Value]) -> Value:
+        self.learn_bounds()
         values = list({v.key if type(v) is Linear else v: v for v in values}.values())
         spans = [interval(value) for value in values]
         lowest = min(range(len(values)), key=lambda k: spans[k][1])
@@ -82,6 +83,7 @@ class Arithmetic(Logic):
         return total(steps)
 
     def switch(self, test: Value, then: Value, otherwise: Value) -> Value:
+        self.learn_bounds()
         (a, b), (c, d) = interval(then), interval(otherwise)
         bounds, change = (min(a, c), max(b, d)), then - otherwise
         if type(change) is not Linear or type(otherwise) is not Linear:
@@ -113,6 +115,7 @@ class Arithmetic(Logic):
 
     def gated(self, test: Value, value: Value) -> Value:
         """`value` where `test` is 1, and 0 elsewhere."""
+        self.learn_bounds()
         if type(test) is not Linear or type(value) is not Linear:
             return test * value
         if (cases := self.listed_cases(value)) and len(cases) == 2:
@@ -140,6 +143,7 @@ class Arithmetic(Logic):
             return a * b
         if not a.finite and not b.finite:
             return Quadratic([(1, a, b)], 0)
+        self.learn_bounds()
         bounds = BUILTINS["multiply"].bounds(interval(a), interval(b))  # type: ignore[misc]
         assert bounds
         if not a.finite or (b.finite and _spread(b) < _spread(a)):
@@ -171,6 +175,7 @@ class Arithmetic(Logic):
 
     def cases(self, value: Value) -> dict[Value, Value]:
         """The test for each value that a finite expression can take."""
+        self.learn_bounds()
         if type(value) is not Linear:
             return {value: True}
         if listed := self.listed_cases(value):

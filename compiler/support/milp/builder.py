@@ -93,7 +93,8 @@ class Builder:
                 self.row(self.binary("never") + 1)
             return
         self.rows.append(Row(value.terms, -value.constant, equality, self.label, self.line))
-        _press(value.terms, equality)
+        if self.definitions:
+            _press(value.terms, equality)
 
     def pin(self, value: Linear) -> None:
         """Makes an expression exact in every solution, and not just at the optimum's side."""

@@ -1,6 +1,7 @@
 """Variables, and the linear and quadratic expressions over them."""
 
 from collections.abc import Callable, Iterable
+from itertools import repeat
 from typing import Any
 
 from vhd.compiler.support.machine import Symbolic
@@ -63,19 +64,23 @@ class Linear(Symbolic):
         self.cases: dict[Value, Value] | None = None
 
     @property
+    def direction(self) -> object:
+        return frozenset(self.terms.items())
+
+    @property
     def key(self) -> object:
-        return frozenset(self.terms.items()), self.constant, self.whole
+        return self.direction, self.constant, self.whole
 
     def __add__(self, other: Value) -> Value:
-        return total((self, other))
+        return weighted_total(((1, self), (1, other)), 0)
 
     __radd__ = __add__
 
     def __sub__(self, other: Value) -> Value:
-        return total((self, -other))
+        return weighted_total(((1, self), (-1, other)), 0)
 
     def __rsub__(self, other: Value) -> Value:
-        return total((other, -self))
+        return weighted_total(((1, other), (-1, self)), 0)
 
     def __neg__(self) -> Value:
         return self * -1
@@ -113,28 +118,41 @@ class Quadratic(Symbolic):
 
 
 def total(items: Iterable[Value]) -> Value:
+    return weighted_total(zip(repeat(1), items), 0)
+
+
+def weighted_total(items: Iterable[tuple[Value, Value]], zero: Value) -> Value:
     terms: dict[Variable, Value] = {}
     products: list[tuple[Value, Linear, Linear]] = []
-    constant = low = high = 0
+    constant = low = high = zero
     model, whole, finite = None, True, True
-    for item in items:
+    for factor, item in items:
         if type(item) is Quadratic:
-            products += item.products
+            products += (item * factor).products
             item = item.rest
         if type(item) is not Linear:
+            item *= factor
             constant, low, high = constant + item, low + item, high + item
-            whole = whole and type(item) is not float
             continue
-        if terms:
+        constant += factor * item.constant
+        if not factor:
+            continue
+        if factor > 0:
+            low, high = low + factor * item.low, high + factor * item.high
+        else:
+            low, high = low + factor * item.high, high + factor * item.low
+        if terms or factor != 1:
             for variable, weight in item.terms.items():
-                if summed := terms.get(variable, 0) + weight:
+                if variable not in terms:
+                    terms[variable] = factor * weight
+                elif summed := terms[variable] + factor * weight:
                     terms[variable] = summed
                 else:
-                    terms.pop(variable, None)
+                    del terms[variable]
         else:
             terms = item.terms.copy()
-        constant, low, high = constant + item.constant, low + item.low, high + item.high
         model, whole, finite = item.model, whole and item.whole, finite and item.finite
+    whole = whole and type(constant) is not float
     rest: Value = constant if whole else float(constant)
     if terms:
         finite = finite or all(variable.finite for variable in terms)

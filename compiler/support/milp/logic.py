@@ -1,14 +1,14 @@
 """Tests as 0/1 expressions: comparisons, `and`, and requiring them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from vhd.compiler.support import numbers
 from vhd.compiler.support.machine import Machine
 from vhd.compiler.support.milp.builder import Builder
 from vhd.compiler.support.milp.domains import denominator_of
-from vhd.compiler.support.milp.linear import Linear, Variable, interval, total
+from vhd.compiler.support.milp.linear import Linear, Variable, interval, total, weighted_total
 from vhd.compiler.support.numbers import ABSOLUTE_TOLERANCE, Value
 
 
@@ -24,10 +24,24 @@ class Logic(Builder, Machine):
         super().__init__()
         self.closure = closure
         self.has_open_sides = False
+        self.caps: dict[object, Value] = {}  # on sums of terms, from each `require`
+        self.required: list[Linear] = []  # those not yet used to tighten bounds
         self.known: dict[object, Value] = {}  # equal expressions share their variables
 
     def sum(self, items: Value, zero: Value = 0) -> Value:
         return total([zero, *items])
+
+    def weighted(self, terms: Iterable[tuple[Value, Value]], zero: Value) -> Value:
+        return weighted_total(terms, zero)
+
+    def learn_bounds(self) -> None:
+        """Lets each `require` so far shrink the big-Ms. A plain LP never pays for this."""
+        for value in self.required:
+            _narrow(value)
+            self.caps[value.direction] = min(
+                -value.constant, self.caps.get(value.direction, math.inf)
+            )
+        self.required.clear()
 
     def disjoint_union(self, a: Value, b: Value) -> Value:
         return self.bounded(a + b, 0, 1)
@@ -93,7 +107,10 @@ class Logic(Builder, Machine):
 
         def enforce(truth: bool, guard: Value) -> None:
             self.has_open_sides |= not truth and not scale
-            self.implies(guard, value - true_to if truth else false_from - value)
+            excess = value - true_to if truth else false_from - value
+            self.implies(guard, excess)
+            if truth and type(guard) is Linear:
+                self._tighten(guard, excess)
 
         def write(at_most: bool, at_least: bool) -> None:
             if at_most:
@@ -106,14 +123,27 @@ class Logic(Builder, Machine):
         self.define("test", [variable], write)
         return variable
 
+    def _tighten(self, guard: Linear, excess: Linear) -> None:
+        """Where `guard` holds a sum at its least, it holds each term there, with a smaller M."""
+        ends = {v: v.low if w > 0 else v.high for v, w in excess.terms.items()}
+        least = excess.constant + sum(w * ends[v] for v, w in excess.terms.items())
+        if len(ends) > 1 and least >= 0:
+            for variable, weight in excess.terms.items():
+                distance = self.expression(variable) - ends[variable]
+                self.implies(guard, distance if weight > 0 else -distance)
+
     def implies(self, guard: Value, value: Value) -> None:
         """Where `guard` is 1, `value <= 0`."""
         if type(guard) is Linear:
-            self.row(value + (guard - 1) * max(0, interval(value)[1]))
+            self.learn_bounds()
+            most = interval(value)[1]
+            if type(value) is Linear and len(value.terms) > 1:
+                most = min(most, self.caps.get(value.direction, math.inf) + value.constant)
+            self.row(value + (guard - 1) * max(0, most))
         elif guard:
             self.row(value)
             if type(value) is Linear and self.label == "require":
-                _narrow(value)
+                self.required.append(value)
 
     def conjunction(self, tests: Sequence[Value]) -> Value:
         distinct = {test.key: test for test in tests}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from vhd.compiler.errors import EngineError, NoLegalPlan
-from vhd.compiler.support.milp.highs import Effort, Outcome, optimize
+from vhd.compiler.support.milp.highs import Effort, Outcome, optimize, outcomes
 from vhd.compiler.support.milp.logic import Closure
 from vhd.compiler.support.milp.unrolling import Unrolling
 from vhd.compiler.support.numbers import ABSOLUTE_TOLERANCE, Value
@@ -51,16 +51,19 @@ def solve(
     model = build(closure)
     if model.faults:
         rule_out_faults()
-    closed = run(model)
-    if closed is None and not all(variable.finite for variable in model.variables):
-        # Reals that differ by less than the tolerance are equal, which may let a plan through.
-        closure = Closure(reach=0.9 * ABSOLUTE_TOLERANCE)
-        closed = run(model := build(closure))
+    for reach in (0.0, 0.9 * ABSOLUTE_TOLERANCE):
+        if reach:  # reals within the tolerance are equal, which may be what lets a plan through
+            model = build(closure := Closure(reach=reach))
+        for closed in outcomes(model.lowered(), effort):
+            if closed is None:
+                break
+            value = replay(plan := model.plan(closed.solution))
+            if _attains(value, closed):
+                return plan
+        if closed or all(variable.finite for variable in model.variables):
+            break
     if closed is None:
         raise NoLegalPlan("no plan is legal: each one breaks a `require`")
-    value = replay(plan := model.plan(closed.solution))
-    if _attains(value, closed):
-        return plan
     if model.has_open_sides:
         # The plan sits where a strict comparison is false. The tolerance is a margin that every
         # legal plan keeps, so it gives a tighter bound; a wider one gives a plan.

@@ -38,14 +38,22 @@ class Unrolling(Arithmetic):
     def stop(self) -> None:
         self.running.leave()
 
-    def gain(self, name: str | None, amount: Value) -> None:
+    def gain(self, name: str | None, amount: Value, factor: Value = 1) -> None:
         if name is None:
             self.gains.append(amount)
-        elif self.weights[name]:
-            self.gains.append(self.where(self.active, amount, 0) * self.weights[name])
+        elif weight := self.weights[name] * factor:
+            self.gains.append(self.where(self.active, amount, 0) * weight)
 
     def require(self, test: Value) -> None:
         self.demand(test, self.active)
+
+    def require_at_most(self, a: Value, b: Value) -> None:
+        """`require(at_most(a, b))`, which for reals is one row with no test variable."""
+        excess = a - b
+        if self.active is True and type(excess) is Linear and not excess.finite:
+            self.implies(True, excess - self.closure.reach if self.closure.reach else excess)
+        else:
+            self.require(self.at_most(a, b))
 
     def apply(self, builtin: Builtin, operands: Sequence[Value]) -> Value:
         if builtin.linear:
@@ -62,6 +70,10 @@ class Unrolling(Arithmetic):
     def absorbs_fault(self) -> bool:
         self.fail_if(True, print)
         return True
+
+    def within(self, value: Value, members: range) -> Value:
+        self.learn_bounds()
+        return super().within(value, members)
 
     def clamp(self, value: Value, members: range) -> Value:
         low, high = interval(value)

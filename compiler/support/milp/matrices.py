@@ -1,0 +1,81 @@
+"""A lowered model as arrays, to be minimized, once its numbers are known to be safe to solve."""
+
+import math
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from vhd.compiler.errors import EngineError, SpecError
+from vhd.compiler.support.milp.builder import Lowered
+
+Array = np.ndarray[Any, Any]
+
+# Past these, HiGHS's tolerances no longer tell a right answer from a wrong one.
+MAX_SWITCHED_COEFFICIENT = 1e8  # on an integer variable
+MAX_COEFFICIENT = 1e13
+MIN_COEFFICIENT = 1e-11
+MAX_BOUND = 1e18
+MAX_QUADRATIC_VARIABLES = 5000
+
+
+class Matrices:
+    def __init__(self, model: Lowered) -> None:
+        self.model, rows = model, model.rows
+        self.column = {variable: k for k, variable in enumerate(model.variables)}
+        self.integers = np.array([variable.integer for variable in model.variables])
+        try:
+            self.lows, self.highs = np.array([v.declared for v in model.variables], float).T.copy()
+            self.weights = np.fromiter(chain.from_iterable(r.terms.values() for r in rows), float)
+            self.limits = np.array([row.limit for row in rows], float)
+            cost = np.array([model.objective.get(v, 0) for v in model.variables], float)
+        except OverflowError:
+            raise EngineError("an int is too large for the MILP", model.line) from None
+        self.floors = np.where([row.equality for row in rows], self.limits, -np.inf)
+        self.columns = np.array([self.column[v] for row in rows for v in row.terms], np.int32)
+        self.starts = np.cumsum([0, *(len(row.terms) for row in rows)], dtype=np.int32)
+        largest = max([abs(cost).max(), *map(abs, model.squares.values())])
+        self._check_scale(largest)
+        # HiGHS's tolerances are absolute, so a small objective is scaled up.
+        self.scale = 2.0 ** -math.frexp(largest)[1] if 1e-300 < largest < 1 else 1.0
+        self.scale *= -1 if model.maximize else 1
+        self.cost = cost * self.scale
+
+    def _check_scale(self, largest_cost: float) -> None:
+        model, reach, size = self.model, np.maximum(-self.lows, self.highs), abs(self.weights)
+
+        def refuse(what: str, number: float, line: int) -> None:
+            raise EngineError(
+                f"{what} of {number:.3g} is past what the MILP solves exactly: "
+                "rescale the spec's units, or tighten the bounds of its arguments",
+                line,
+            )
+
+        most = np.where(self.integers[self.columns], MAX_SWITCHED_COEFFICIENT, MAX_COEFFICIENT)
+        too_small = (size < MIN_COEFFICIENT) & (size * reach[self.columns] > 1e-9)
+        for k in (~(size <= most) | too_small).nonzero()[0]:
+            row = model.rows[np.searchsorted(self.starts, k, "right") - 1]
+            refuse("a coefficient", size[k], row.line)
+        for k in (~(abs(self.limits) <= MAX_BOUND)).nonzero()[0]:
+            refuse("a constant", self.limits[k], model.rows[k].line)
+        for k in (~(reach <= np.where(self.integers, MAX_COEFFICIENT, MAX_BOUND))).nonzero()[0]:
+            refuse("a bound", reach[k], model.variables[k].line)
+        if not largest_cost <= MAX_COEFFICIENT:
+            refuse("a coefficient", largest_cost, model.line)
+
+    def hessian(self) -> Array:
+        """HiGHS accepts an indefinite one and answers wrongly, so that is ruled out here."""
+        model, count = self.model, len(self.cost)
+        if count > MAX_QUADRATIC_VARIABLES:
+            message = f"too large for the QP: over {MAX_QUADRATIC_VARIABLES:,} variables"
+            raise EngineError(message, model.line)
+        matrix = np.zeros((count, count))
+        for (a, b), weight in model.squares.items():
+            matrix[self.column[a], self.column[b]] += weight * self.scale
+        matrix += matrix.T
+        diagonal = np.count_nonzero(matrix) == np.count_nonzero(matrix.diagonal())
+        curvatures = matrix.diagonal() if diagonal else np.linalg.eigvalsh(matrix)
+        if curvatures.min() < -1e-12 * abs(curvatures).max() * (not diagonal):
+            shape = "concave to maximize" if model.maximize else "convex to minimize"
+            raise SpecError(f"with these params, the objective is not {shape}", model.line)
+        return matrix
