@@ -4,10 +4,12 @@ Members of an ordered set are 1..n, and those of any other set 0..n-1. Every arr
 `Array`: one expression for a cell, over one index per axis.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cached_property
+from operator import is_
 from typing import Any, Literal, TypeVar
 
-from attrs import define, evolve, field, fields, frozen
+from attrs import define, evolve, field, frozen
 
 from vhd.compiler.errors import Span
 
@@ -56,9 +58,13 @@ class Symbol:
         return self.type.set
 
 
-@frozen
+@frozen(slots=False)
 class Node:
     span: Span = field(eq=False)
+
+    @cached_property
+    def subtree(self) -> list["Node"]:
+        return [self, *walk(children(self))]
 
 
 @frozen
@@ -289,19 +295,14 @@ Part = TypeVar("Part")
 
 
 def children(node: Node) -> tuple[object, ...]:
-    return tuple(getattr(node, slot.name) for slot in fields(type(node))[1:])
+    return tuple([getattr(node, name) for name in node.__match_args__[1:]])
 
 
-def walk(part: object) -> Iterator[Node]:
+def walk(part: object) -> list[Node]:
     """Every node in a node or a nest of tuples, parents first and in source order."""
-    pending = [part]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, tuple):
-            pending.extend(reversed(item))
-        elif isinstance(item, Node):
-            yield item
-            pending.extend(reversed(children(item)))
+    if isinstance(part, tuple):
+        return [node for item in part for node in walk(item)]
+    return part.subtree if isinstance(part, Node) else []
 
 
 def find(part: object, kind: type[N]) -> list[N]:
@@ -309,7 +310,8 @@ def find(part: object, kind: type[N]) -> list[N]:
 
 
 def mentions(part: object) -> set[Symbol]:
-    return {ref.symbol for ref in find(part, Ref)} | {entry.index for entry in find(part, Entry)}
+    named = [node for node in walk(part) if type(node) is Ref or type(node) is Entry]
+    return {node.symbol if isinstance(node, Ref) else node.index for node in named}
 
 
 def indexes_of(node: Node) -> list[Symbol]:
@@ -335,15 +337,17 @@ def free_in(part: object) -> set[Symbol]:
 
 
 def rewrite(part: Part, replace: Callable[[Node], Any]) -> Part:
-    """A copy in which each outermost node that `replace` answers for has been replaced."""
+    """`part`, with each outermost node that `replace` answers for replaced."""
     result: Any = part
     if isinstance(part, tuple):
-        result = tuple(rewrite(item, replace) for item in part)
+        items = tuple([rewrite(item, replace) for item in part])
+        result = part if all(map(is_, items, part)) else items
     elif isinstance(part, Node):
         result = replace(part)
         if result is None:
-            slots = [slot.name for slot in fields(type(part))[1:]]
-            result = evolve(part, **{n: rewrite(getattr(part, n), replace) for n in slots})
+            old = children(part)
+            new = rewrite(old, replace)
+            result = part if new is old else type(part)(part.span, *new)
     return result  # type: ignore[no-any-return]
 
 

@@ -6,6 +6,7 @@ from vhd.compiler.emit.printer import NOT, template, tuple_of
 from vhd.compiler.emit.python import Python, imports
 from vhd.compiler.emit.sizing import steps, write_longest_path
 from vhd.compiler.emit.templates import render
+from vhd.compiler.passes.facts import can_compound
 
 
 def replay_module(family: ir.Family) -> str:
@@ -115,6 +116,8 @@ class _Replay(Python):
                 )
             case ir.Update():
                 target, value = self.text(statement.target), self.text(statement.value)
+                if can_compound(statement):
+                    value = f"finite({value})"
                 self.write(f"{target} {statement.operator} {value}", statement)
             case ir.If():
                 for k, arm in enumerate(statement.arms):

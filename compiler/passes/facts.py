@@ -39,6 +39,13 @@ def _faults(node: ir.Node) -> bool:
     return False
 
 
+def can_compound(update: ir.Update) -> bool:
+    """Whether repeating an update can grow a value without bound, as `x = x * x` does."""
+    products = [call for call in ir.find(update.value, ir.Call) if call.function == "multiply"]
+    grows = any(s.kind in ("state", "var", "let") for s in ir.mentions(tuple(products)))
+    return grows and update.target.symbol.kind != "total"
+
+
 def conjuncts(test: ir.Expr) -> list[ir.Expr]:
     if isinstance(test, ir.Logic) and test.operator == "and":
         return [part for operand in test.operands for part in conjuncts(operand)]

@@ -9,7 +9,7 @@ Value = Any  # a Python number, or an engine's stand-in for one that depends on 
 ABSOLUTE_TOLERANCE = 1e-6
 RELATIVE_TOLERANCE = 1e-12
 NOISE = 1e-12
-MAX_INT_BITS = 4096
+MAX_INT_BITS = 1000  # so that an int can always stand for a real
 
 
 class Fault(ArithmeticError):
@@ -84,6 +84,8 @@ def log(x: Value) -> float:
 def finite(x: Value) -> Value:
     if isinstance(x, float) and not math.isfinite(x):
         raise Fault("a real has grown too large to hold")
+    if isinstance(x, int) and x.bit_length() > MAX_INT_BITS:
+        raise Fault(f"an int has grown past {MAX_INT_BITS} bits")
     return x
 
 

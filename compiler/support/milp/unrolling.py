@@ -15,6 +15,9 @@ from vhd.compiler.support.scalar import Domain, Move, flatten, nest
 
 Solution = Mapping[Variable, float]
 
+# Longer ones get a variable, or the rows would grow with the square of the horizon.
+LONGEST_RUNNING_SUM = 120
+
 
 class Unrolling(Arithmetic):
     def __init__(
@@ -43,6 +46,18 @@ class Unrolling(Arithmetic):
             self.gains.append(amount)
         elif weight := self.weights[name] * factor:
             self.gains.append(self.where(self.active, amount, 0) * weight)
+
+    def assign(self, old: Value, new: Value) -> Value:
+        value = super().assign(old, new)
+        if type(old) is not Linear or type(value) is not Linear:
+            return value
+        if min(len(old.terms), len(value.terms)) < LONGEST_RUNNING_SUM:
+            return value
+
+        def write(result: Value, at_most: bool, at_least: bool) -> None:
+            self.row(result - value if at_most else value - result, equality=at_most and at_least)
+
+        return self.picked("state", [value], interval(value), write)
 
     def require(self, test: Value) -> None:
         self.demand(test, self.active)
