@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from random import Random
 from statistics import fmean
 from typing import Any
@@ -21,18 +21,6 @@ WITNESSES = 8  # draws that are asked whether a sight is news
 Draw = dict[Cell, Value]
 
 
-class _Named(dict[str, Value]):
-    """Values that note which names are looked up."""
-
-    def __init__(self, values: Mapping[str, Value]) -> None:
-        super().__init__(values)
-        self.names: set[str] = set()
-
-    def __getitem__(self, name: str) -> Value:
-        self.names.add(name)
-        return super().__getitem__(name)
-
-
 class Belief:
     def __init__(self, seat: Seat, rng: Random) -> None:
         self.seat, self.rng = seat, rng
@@ -44,8 +32,8 @@ class Belief:
         self._read: set[Cell] = set()  # by the calls so far
         self._play_misfit = 0.0
         self._cell_misfits: dict[tuple[Any, ...], float] = {}
-        foreseen(seat.imagine(named := _Named(prior.values)), [])
-        self._in_play = {cell for cell in self.unknown if cell.name in named.names}
+        names = prior.names_in_play(seat.public)
+        self._in_play = {cell for cell in self.unknown if cell.name in names}
         self._reveal()
         self._sample(self.unknown)
         self.update()
@@ -86,7 +74,7 @@ class Belief:
         prior, revealed = self.prior, []
         for sight in self.seat.sights[len(self._observations) :]:
             for key, value in sight.items():
-                cell = self.cell_at(key)
+                cell = prior.revealed(key)
                 if cell and not cell.known:
                     cell.known = True
                     prior.put(cell, value)
@@ -95,12 +83,6 @@ class Belief:
         following = [cell for cell in descendants(revealed) if not cell.known]
         self._redraw(following)
         return revealed + following
-
-    def cell_at(self, key: tuple[str, str, str, Any]) -> Cell | None:
-        """The cell of a param that a part of a sight gives outright."""
-        source, name, _, place = key
-        named = source == "revealed" and name in self.prior.cells
-        return self.prior.cell(name, place[1]) if named else None
 
     def _reads(self) -> set[Cell]:
         read = {cell for cell in self.unknown if not cell.index}

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from inspect import getclosurevars
 from itertools import product
 from random import Random
@@ -13,8 +14,9 @@ from attrs import define, field
 
 from vhd.compiler.support.draws import Stream
 from vhd.compiler.support.numbers import Value, finite
-from vhd.compiler.support.scalar import flatten, nest
+from vhd.compiler.support.scalar import Refusal, flatten, nest
 from vhd.compiler.support.source import Rule, Source
+from vhd.runtime.players.seat import Key
 from vhd.runtime.problem import Problem
 
 REHEARSALS = 6  # draws that are watched, since what a cell reads may depend on chance
@@ -61,6 +63,18 @@ class _Watched(list[Value]):
     def __getitem__(self, place: Any) -> Any:
         self.log.add(self.cells[place])
         return super().__getitem__(place)
+
+
+class _Named(dict[str, Value]):
+    """Values that note which names are looked up."""
+
+    def __init__(self, values: Mapping[str, Value]) -> None:
+        super().__init__(values)
+        self.names: set[str] = set()
+
+    def __getitem__(self, name: str) -> Value:
+        self.names.add(name)
+        return super().__getitem__(name)
 
 
 class Prior(Source):
@@ -118,11 +132,31 @@ class Prior(Source):
         if not cell.index:  # a rule holds a scalar by value, so the rules are taken again
             self._draw(self)
 
-    def cell(self, name: str, index: tuple[int, ...]) -> Cell:
+    def revealed(self, key: Key) -> Cell | None:
+        """The cell that a part of a sight gives outright."""
+        source, name, _, place = key
+        if source != "revealed" or name not in self.cells:
+            return None
         position = 0
-        for member, members in zip(index, self._axes(name)):
+        for member, members in zip(place[1], self._axes(name)):
             position = position * len(members) + member - members.start
         return self.cells[name][position]
+
+    def cells_in(self, values: Mapping[str, Value]) -> dict[Cell, Value]:
+        """The value in `values` of each unknown cell."""
+        return {
+            cell: value
+            for name, cells in self.cells.items()
+            for cell, value in zip(cells, flatten(values[name], len(cells[0].index)))
+            if not cell.known
+        }
+
+    def names_in_play(self, public: Problem) -> list[str]:
+        """The params that `play` reads. It looks them all up as it starts."""
+        named = _Named(self.values)
+        with suppress(StopIteration, Refusal, ArithmeticError):
+            next(public.replay.play(named, []))
+        return [name for name in self.cells if name in named.names]
 
     def world(self, chosen: Mapping[Cell, Value]) -> dict[str, Value]:
         """A copy of the current values, with some cells replaced."""

@@ -77,7 +77,10 @@ class Prober:
                     with suppress(ArithmeticError):
                         answers.append(probed(problem, run, probe))
                 given = {
-                    cell for sight in answers for key in sight if (cell := belief.cell_at(key))
+                    cell
+                    for sight in answers
+                    for key in sight
+                    if (cell := belief.prior.revealed(key))
                 }
                 scope = [cell for cell in given | read if not cell.known]
                 varies = any(answer != answers[0] for answer in answers)

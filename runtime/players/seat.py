@@ -9,7 +9,7 @@ from vhd.compiler.support.scalar import Decision, Message, Move, Refusal, flatte
 from vhd.runtime.problem import Problem, Run
 
 # What one call shows. A key is a source, a name, a type's name and a place.
-Key = tuple[str, str, str, object]
+Key = tuple[str, str, str, Any]
 Sight = dict[Key, Value]
 
 

@@ -1,0 +1,66 @@
+"""Solves instances with both engines, as far as that is cheap."""
+
+from collections.abc import Mapping, Sequence
+
+from attrs import define, field
+
+from vhd.compiler.errors import EngineError, LocatedError
+from vhd.compiler.support.numbers import equal
+from vhd.runtime import engines
+from vhd.runtime.family import Family
+from vhd.runtime.instance import Instance
+
+COMPARISONS = 5  # at each level that is tried
+SMALL_LEVEL = "small"
+DP_ROWS, MILP_NODES, MILP_SECONDS = 5e7, 100, 20.0
+SMALL_EFFORT = 50  # times as many rows and nodes, since nothing stands in for that level
+
+
+@define
+class Agreement:
+    level: str | None
+    compared: int = 0
+    obstacle: str | None = None  # why the other engine gave up
+    disagreements: dict[int, str] = field(factory=dict)  # by seed
+
+
+def compare_engines(
+    family: Family, seeds: Sequence[int], level: str | None, overrides: Mapping[str, object]
+) -> Agreement:
+    """If the audited size is too much for one engine, the level `small` stands in for it."""
+    found = _compare(family, seeds, level, overrides)
+    settled = found.compared or found.disagreements
+    if settled or SMALL_LEVEL not in family.levels or (level == SMALL_LEVEL and not overrides):
+        return found
+    return _compare(family, seeds, SMALL_LEVEL, {})
+
+
+def _compare(
+    family: Family, seeds: Sequence[int], level: str | None, overrides: Mapping[str, object]
+) -> Agreement:
+    found, last_resort = Agreement(level), level == SMALL_LEVEL and not overrides
+    for seed in seeds[:COMPARISONS]:
+        try:
+            instance = family.sample(seed, level, overrides)
+            other = _by_other_engine(instance, SMALL_EFFORT if last_resort else 1)
+        except EngineError as error:
+            found.obstacle = error.message
+            break
+        except LocatedError as error:
+            found.disagreements[seed] = f"an engine reports that {error.message}"
+            continue
+        found.compared += 1
+        if not equal(other.value, instance.optimum):
+            found.disagreements[seed] = (
+                f"the {instance.engine} engine gives {instance.optimum}, "
+                f"and the {other.engine} engine {other.value}"
+            )
+    return found
+
+
+def _by_other_engine(instance: Instance, effort: int) -> engines.Solution:
+    problem = instance.problem
+    with problem.tracing:
+        if instance.engine == "milp":
+            return engines._by_dp(problem, (), effort * DP_ROWS)
+        return engines._by_milp(problem, (), instance.baseline, MILP_SECONDS, effort * MILP_NODES)
