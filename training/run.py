@@ -1,0 +1,175 @@
+"""Carries out a recipe: every check that needs no weights, the warm start, and then GRPO."""
+
+import gc
+import math
+import os
+from contextlib import nullcontext
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+import torch
+from accelerate import PartialState
+from transformers import AutoConfig, AutoTokenizer, TrainerCallback
+from trl import GRPOTrainer
+
+from vhd.compiler.errors import DataError
+from vhd.runtime.files import locked
+from vhd.training import configs, require
+from vhd.training.chat import Chat, template_named
+from vhd.training.environments import Environments
+from vhd.training.folder import Point, RunFolder, staged
+from vhd.training.recipe import Recipe
+from vhd.training.rollout import opening
+from vhd.training.tiny_model import save_tiny_model, tiny_tokenizer
+from vhd.training.warm_start import Lesson, examples, lessons, warm_start
+
+PROMPTS_CHECKED = 200  # of each split, before the weights load; the rest as they are played
+TINY_LESSONS = 32  # that a tiny model's tokenizer is made from
+
+
+class Run:
+    """Making one checks the recipe against the dataset and the model, and writes nothing."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe, self.folder = recipe, RunFolder(recipe.output)
+        self.environments = Environments(
+            recipe.dataset,
+            heldout=recipe.heldout,
+            curriculum=recipe.curriculum,
+            **dict(recipe.play),
+        )
+        if recipe.grpo.get("use_vllm"):
+            require("vllm")
+        self.config = configs.grpo_config(recipe, evaluates=bool(self.environments.heldout))
+        self.environments.check(self.config)
+        configs.lora_config(recipe)
+        if recipe.warm_start:
+            configs.sft_config(recipe, self.folder.warm_start)
+        self.chat = Chat(self.tokenizer, self.config.chat_template_kwargs)
+        self.longest_prompt = self._check_prompts()
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        model, play = self.recipe.model, self.recipe.play
+        if model.tiny:
+            taught = list(lessons(self.environments, TINY_LESSONS))
+            tokenizer = tiny_tokenizer(model.tiny, taught, play)
+        else:
+            tokenizer = self._published_tokenizer()
+        if model.chat_template:
+            tokenizer.chat_template = template_named(model.chat_template)
+            tokenizer.response_template = None
+        return tokenizer
+
+    def _published_tokenizer(self) -> Any:
+        name, play = self.recipe.model.name, self.recipe.play
+        options = {
+            "trust_remote_code": self.config.trust_remote_code,
+            "revision": (self.config.model_init_kwargs or {}).get("revision"),
+        }
+        try:
+            config = AutoConfig.from_pretrained(name, **options).get_text_config()
+            tokenizer = AutoTokenizer.from_pretrained(name, padding_side="left", **options)
+        except (OSError, ValueError) as error:
+            cause = str(error).strip().splitlines()[0]
+            raise DataError(f"cannot open the model {name!r}, in model.name: {cause}") from None
+        positions = getattr(config, "max_position_embeddings", math.inf)
+        if play.context_tokens + play.turn_tokens > positions:
+            raise DataError(
+                f"{name} takes {positions:,} tokens: lower play.context_tokens and "
+                "play.turn_tokens, so that their sum is no more than that"
+            )
+        return tokenizer
+
+    def _check_prompts(self) -> int:
+        environments = self.environments
+        keys = [
+            ids[number * len(ids) // PROMPTS_CHECKED]
+            for ids in (list(environments.training), *environments.heldout.values())
+            for number in range(PROMPTS_CHECKED)
+        ]
+        instances = [environments.dataset[key] for key in dict.fromkeys(keys)]
+        example = {part.family: key for key, part in environments.training.items()}
+        for family, levels in environments.ladders.levels.items() if environments.ladders else ():
+            instances += [environments.fresh(example[family], level, "") for level in levels]
+        return max(len(opening(instance, self.chat, self.recipe.play)) for instance in instances)
+
+    def train(self) -> list[Point]:
+        """Trains, or resumes, and returns the held-out scores of the whole run."""
+        processes, path = PartialState(), self.folder.path
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            with locked(path) if processes.is_main_process else nullcontext():
+                if processes.is_main_process:
+                    self.folder.claim(self.recipe, self.environments.dataset)
+                processes.wait_for_everyone()
+                self._reinforce(self._starting_model(processes))
+        except OSError as error:
+            raise DataError(f"{error}. The same command resumes from the last checkpoint") from None
+        return self.folder.curve() if processes.is_main_process else []
+
+    def _starting_model(self, processes: Any) -> str:
+        recipe, folder, play = self.recipe, self.folder, self.recipe.play
+        if recipe.model.tiny and not folder.tiny.exists():
+            positions = play.context_tokens + play.turn_tokens
+            with staged(folder.tiny, processes) as scratch:
+                if processes.is_main_process:
+                    save_tiny_model(
+                        recipe.model.tiny, self.tokenizer, positions, recipe.seed, scratch
+                    )
+        model = recipe.model.name or str(folder.tiny)
+        if recipe.warm_start and not folder.warm_start.exists():
+            taught: list[Lesson] = list(lessons(self.environments, recipe.warm_start.episodes))
+            rows = examples(taught, self.chat, play)
+            with staged(folder.warm_start, processes) as scratch:
+                config, lora = configs.sft_config(recipe, scratch), configs.lora_config(recipe)
+                warm_start(model, self.tokenizer, rows, config, lora)
+            gc.collect()
+            if torch.accelerator.is_available():
+                torch.accelerator.empty_cache()  # for vLLM, which measures what is free
+        return str(folder.warm_start) if recipe.warm_start else model
+
+    def _reinforce(self, model: str) -> None:
+        checkpoint, state = self.folder.checkpoint() or (None, {})
+        if checkpoint:
+            self.config.eval_on_start = False
+        os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
+        recorder = _Recorder(self.folder, self.environments)
+        trainer = GRPOTrainer(
+            model,
+            args=self.config,
+            processing_class=self.tokenizer,
+            peft_config=configs.lora_config(self.recipe),
+            callbacks=[recorder],
+            **self.environments.trainer_arguments(),
+        )
+        trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+        with staged(self.folder.final, trainer.accelerator) as scratch:
+            trainer.save_model(str(scratch))
+        if self.environments.heldout and recorder.evaluated_at != trainer.state.global_step:
+            trainer.evaluate()
+
+
+class _Recorder(TrainerCallback):
+    """Keeps each log entry and each held-out score, whichever reporters are on."""
+
+    def __init__(self, folder: RunFolder, environments: Environments) -> None:
+        self._folder, self._environments = folder, environments
+        self.evaluated_at: int | None = None
+
+    def on_log(self, args: Any, state: Any, control: Any, **given: Any) -> None:
+        if state.is_world_process_zero:
+            logs = given["logs"].items()
+            row = {k: v for k, v in logs if not isinstance(v, float) or math.isfinite(v)}
+            self._folder.append(self._folder.metrics, {"step": state.global_step, **row})
+
+    def on_evaluate(self, args: Any, state: Any, control: Any, **given: Any) -> None:
+        self.evaluated_at = state.global_step
+        if state.is_world_process_zero:
+            scores = {key: fmean(each) for key, each in self._environments.heldout_scores.items()}
+            split = next(
+                name for name, ids in self._environments.heldout.items() if ids[0] in scores
+            )
+            row = {"step": state.global_step, "split": split, "scores": scores}
+            self._folder.append(self._folder.scores, row)
