@@ -45,7 +45,7 @@ class Arithmetic(Logic):
 
     def least(self, values: Sequence[Value]) -> Value:
         self.learn_bounds()
-        values = list({v.key if type(v) is Linear else v: v for v in values}.values())
+        values = list({_key(value): value for value in values}.values())
         spans = [interval(value) for value in values]
         lowest = min(range(len(values)), key=lambda k: spans[k][1])
         cap = spans[lowest][1]
@@ -65,7 +65,10 @@ class Arithmetic(Logic):
                     lead = max(interval(rival - other)[1] for other in rivals)
                     self.implies(pick, self.bounded(rival - result, -math.inf, lead))
 
-        return self.picked("min", rivals, (min(low for low, _ in spans), cap), write)
+        result = self.picked("min", rivals, (min(low for low, _ in spans), cap), write)
+        for variable in result.terms if type(result) is Linear else ():
+            variable.rivals = rivals
+        return result
 
     def ceiling(self, values: Sequence[Value]) -> Value:
         return max(interval(value)[1] for value in values)
@@ -111,7 +114,10 @@ class Arithmetic(Logic):
                         excess = self.bounded(excess, -math.inf, most)
                     self.implies(test, excess)
 
-        return self.picked("choice", values, bounds, write)
+        key = "choice", tuple((_key(test), _key(value)) for test, value in options)
+        if key not in self.known:
+            self.known[key] = self.picked("choice", values, bounds, write)
+        return self.known[key]
 
     def gated(self, test: Value, value: Value) -> Value:
         """`value` where `test` is 1, and 0 elsewhere."""
@@ -292,6 +298,10 @@ class Arithmetic(Logic):
             return value if value.whole else self.rounded(value * 10**digits) * (1 / 10**digits)
         step = 10**-digits
         return self.rounded(value * (1 / step)) * (step if value.whole else float(step))
+
+
+def _key(value: Value) -> object:
+    return value.key if type(value) is Linear else (value, type(value))
 
 
 def _padded(bounds: tuple[Value, Value], scale: int) -> tuple[Value, Value]:

@@ -1,6 +1,6 @@
 """Variables, and the linear and quadratic expressions over them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -25,7 +25,7 @@ class Definition:
 class Variable:
     __slots__ = (
         "declared", "definition", "denominator", "enforce", "finite", "group", "high", "index",
-        "integer", "line", "low", "name", "values", "whole",
+        "integer", "line", "low", "name", "rivals", "values", "whole",
     )  # fmt: skip
 
     def __init__(self, name: str, line: int, low: Value, high: Value, integer: bool) -> None:
@@ -37,6 +37,7 @@ class Variable:
         self.whole = self.finite = integer  # as the language does
         self.definition: Definition | None = None
         self.group: list[Variable] | None = None  # binaries of which exactly one is 1
+        self.rivals: Sequence[Value] = ()  # if it is their minimum
         # Lazy facts about a finite value: what it can be, and an int that makes it whole.
         self.values: Callable[[], set[Value] | None] | None = None
         self.denominator: Callable[[], int | None] | None = None
@@ -77,7 +78,10 @@ class Linear(Symbolic):
     __radd__ = __add__
 
     def __sub__(self, other: Value) -> Value:
-        return weighted_total(((1, self), (-1, other)), 0)
+        difference = weighted_total(((1, self), (-1, other)), 0)
+        if type(difference) is Linear and type(other) is Linear and len(other.terms) == 1:
+            _correlate(difference, *other.terms)
+        return difference
 
     def __rsub__(self, other: Value) -> Value:
         return weighted_total(((1, other), (-1, self)), 0)
@@ -158,6 +162,20 @@ def weighted_total(items: Iterable[tuple[Value, Value]], zero: Value) -> Value:
         finite = finite or all(variable.finite for variable in terms)
         rest = Linear(model, terms, constant, (low, high), whole, finite)
     return Quadratic(products, rest) if products else rest
+
+
+def _correlate(value: Linear, least: Variable) -> None:
+    """Sees that `x - min(x, y)` is at least 0. Intervals alone would widen at every update."""
+    weight = value.terms.get(least)
+    if weight and 0 < len(least.rivals) <= 3:
+        own = value.model.expression(least)
+        spans = [
+            interval(weighted_total(((1, value), (-weight, own), (weight, rival)), 0))
+            for rival in least.rivals
+        ]
+        pick = min if weight > 0 else max
+        value.low = max(value.low, pick(low for low, _ in spans))
+        value.high = min(value.high, pick(high for _, high in spans))
 
 
 def interval(value: Value) -> tuple[Value, Value]:
