@@ -101,8 +101,6 @@ class SpecError(LocatedError):
 class EngineError(LocatedError):
     """No optimum was proved and attained."""
 
-    timed_out = False
-
 
 class NoLegalPlan(LocatedError):
     """Every plan breaks a `require`."""

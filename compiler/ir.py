@@ -295,7 +295,8 @@ Part = TypeVar("Part")
 
 
 def children(node: Node) -> tuple[object, ...]:
-    return tuple([getattr(node, name) for name in node.__match_args__[1:]])
+    names: tuple[str, ...] = node.__match_args__
+    return tuple([getattr(node, name) for name in names[1:]])
 
 
 def walk(part: object) -> list[Node]:

@@ -1,27 +1,27 @@
 """Runs the exact engines. An optimum is proved, and attained on replay, or it is an error."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from vhd.compiler.errors import DataError, EngineError, did_you_mean
+from vhd.compiler.support.effort import OverBudget, TimedOut
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import Move
 from vhd.runtime.problem import Problem
 
 ENGINES = ("auto", "dp", "milp")
 TIME_LIMIT = 120.0  # seconds for one run of HiGHS
-DP_ROWS = 4e9  # about a minute's work
+
+# Work is counted, not timed, so that a loaded machine gives the same plan.
+DP_ROWS = 2e9  # about a minute's work
+MILP_TRIAL = 400  # units of work: a few seconds
+HOPELESS_GAP = 0.25  # what may be left after that trial, if a decision picks which state changes
 
 
 class Solution(NamedTuple):
     value: Value
     moves: list[Move]
     engine: str
-
-
-class _Attempt(NamedTuple):
-    engine: str
-    allowance: float | None  # rows for the DP, nodes for the MILP
 
 
 def solve(
@@ -35,36 +35,49 @@ def solve(
     if engine not in ENGINES:
         hint = did_you_mean(str(engine), ENGINES, f"choose from {', '.join(ENGINES)}")
         raise DataError(f"unknown engine {engine!r}; {hint}")
+    with problem.tracing:
+        if engine == "dp":
+            return _by_dp(problem, opening, DP_ROWS)
+        if engine == "milp" or problem.spec.artifacts.dp.OBSTACLE:
+            return _by_milp(problem, opening, baseline, time_limit, None)
+        return _by_either(problem, opening, baseline, time_limit)
+
+
+def _by_either(
+    problem: Problem, opening: Sequence[Move], baseline: Value, seconds: float
+) -> Solution:
+    """Cheapest first, by estimate. The DP projects its work, and gives up before doing it."""
+    switches = problem.spec.artifacts.dp.SWITCHES_STATE
+    milp_cost = 1e9 if switches else min(1e9, 5e5 + 2e4 * problem.steps)  # in rows of the DP
     failures: dict[str, EngineError] = {}
-    for attempt in _attempts(problem, engine):
+    for engine, budget in (
+        ("dp", milp_cost),
+        ("milp", MILP_TRIAL),
+        ("dp", DP_ROWS),
+        ("milp", None),
+    ):
+        if failure := failures.get(engine):
+            reach = DP_ROWS if engine == "dp" else HOPELESS_GAP if switches else float("inf")
+            if not isinstance(failure, OverBudget) or failure.outlook > reach:
+                continue
         try:
-            with problem.tracing:
-                if attempt.engine == "dp":
-                    return _by_dp(problem, opening, attempt.allowance or DP_ROWS)
-                nodes = None if attempt.allowance is None else int(attempt.allowance)
-                return _by_milp(problem, opening, baseline, time_limit, nodes)
+            if engine == "dp":
+                return _by_dp(problem, opening, budget or DP_ROWS)
+            return _by_milp(problem, opening, baseline, seconds, budget)
+        except TimedOut:
+            raise
         except EngineError as error:
-            failures[attempt.engine] = error
-            if error.timed_out:  # going on would make the plan depend on the machine's load
-                break
-    first, *others = failures.values()
-    for other in others:
-        first.message += f"; and {f'at line {other.line}, ' * bool(other.line)}{other.message}"
-    raise first
-
-
-def _attempts(problem: Problem, engine: str) -> Iterator[_Attempt]:
-    """Cheapest first, by estimate. The DP projects its work and gives up before doing it."""
-    if engine != "auto":
-        yield _Attempt(engine, None)
-        return
-    dp = problem.spec.artifacts.dp
-    if not dp.OBSTACLE:
-        # What the MILP should cost, in rows of the DP.
-        yield _Attempt("dp", 1e9 if dp.SWITCHES_STATE else min(1e9, 5e5 + 2e4 * problem.steps))
-        yield _Attempt("milp", 20_000)
-        yield _Attempt("dp", None)
-    yield _Attempt("milp", None)
+            error.line = error.line or problem.spec.artifacts.line_of(error)
+            failures[engine] = error
+    dp, milp = failures.values()
+    message = f"{dp.message}; and{f' at line {milp.line},' * bool(milp.line)} {milp.message}"
+    if isinstance(dp, OverBudget) or isinstance(milp, OverBudget):
+        sets = sorted(problem.sets.ranges.items(), key=lambda item: -len(item[1]))
+        sizes = ", ".join(f"{name} = {len(members)}" for name, members in sets)
+        message += f". Reduce a size ({sizes})" if sizes else ". Narrow the arguments' bounds"
+    if isinstance(milp, OverBudget):
+        message += ", or let `--engine milp` run to its time limit"
+    raise EngineError(message, dp.line)
 
 
 def _by_dp(problem: Problem, opening: Sequence[Move], rows: float) -> Solution:
@@ -83,10 +96,10 @@ def _by_dp(problem: Problem, opening: Sequence[Move], rows: float) -> Solution:
 
 
 def _by_milp(
-    problem: Problem, opening: Sequence[Move], baseline: Value, seconds: float, nodes: int | None
+    problem: Problem, opening: Sequence[Move], baseline: Value, seconds: float, work: float | None
 ) -> Solution:
     model = problem.spec.artifacts.model
-    moves = model.solve(
-        model.unroll, problem.values, problem.value_of, baseline, opening, seconds, nodes
+    value, moves = model.solve(
+        model.unroll, problem.values, problem.value_of, baseline, opening, seconds, work
     )
-    return Solution(problem.value_of(moves), moves, "milp")
+    return Solution(value, moves, "milp")

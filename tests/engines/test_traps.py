@@ -4,6 +4,7 @@ import pytest
 
 import vhd
 from tests.helpers import example, spec
+from vhd.runtime import engines
 
 FIXED_CHARGE = """
     family charge
@@ -97,3 +98,20 @@ def test_auto_falls_back_and_each_engine_names_its_line():
 def test_a_time_out_is_an_error():
     with pytest.raises(vhd.EngineError, match="proved no optimum"):
         example("routing").sample(1, engine="milp", time_limit=0.01)
+
+
+def test_an_instance_that_no_engine_can_take_is_refused_by_estimate(monkeypatch):
+    monkeypatch.setattr(engines, "MILP_TRIAL", 50)
+    with pytest.raises(vhd.EngineError, match=r"Reduce a size \(Job = 30\)"):
+        example("tardiness").sample(1, overrides={"Job": 30})
+
+
+def test_the_milp_grows_in_step_with_the_horizon():
+    def nonzeros(periods):
+        model = example("lp_allocation").artifacts.model
+        unrolled = model.Unrolling()
+        instance = example("lp_allocation").solve({"Period": periods}, seed=1)
+        model.unroll(instance.problem.values, unrolled)
+        return sum(len(row.terms) for row in unrolled.lowered().rows)
+
+    assert nonzeros(600) < 12 * nonzeros(60)

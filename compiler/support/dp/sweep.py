@@ -13,6 +13,7 @@ from vhd.compiler.support.dp.frontier import Frontier, Point, mapped
 from vhd.compiler.support.dp.options import Options
 from vhd.compiler.support.dp.rows import EXACT_FLOATS, Rows
 from vhd.compiler.support.dp.tables import Table
+from vhd.compiler.support.effort import OverBudget, projected_rows
 from vhd.compiler.support.machine import Guarded
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import Domain, Move
@@ -38,6 +39,7 @@ class Sweep(Rows):
         self.opening = deque(opening)
         self.forced: Move | None = None
         self.resumed: Frontier | None = None
+        self.sizes: dict[str, list[int]] = {}  # the rows of each visit to each action
         self.screened: dict[str, tuple[object, Frontier | None]] = {}
         # Trail t stands for entry t - start of the last history record that starts at or before t.
         self.history: list[tuple[Array, Array]] = []
@@ -152,12 +154,18 @@ class Sweep(Rows):
             self.screened[name] = options.cells, self._enumerate(name, options, once, bool(each))
         choices = self.screened[name][1]
         if choices and each:
+            cost = choices.scores.size * max(1, len(options.cells) // 4)
+            reason = f"`{name}` has {choices.scores.size:,} options at each decision"
+            self._spend(cost, projected_rows([cost], self.decisions_left), reason)
             choices = self._screen(choices, each, merge=True)
         self.alive = False
         if choices is None:
             return
         count, states = choices.scores.size, here.scores.size
-        self._spend(count * states, f"`{name}` has {count:,} options in each of {states:,} states")
+        sizes = self.sizes.setdefault(name, [])
+        sizes.append(count * states)
+        reason = f"`{name}` has {count:,} options in each of {states:,} states, and more to come"
+        self._spend(sizes[-1], projected_rows(sizes, self.decisions_left), reason)
         first_move = self.move_starts[-1]
         self.actions.append((name, options))
         self.move_starts.append(first_move + options.count)
@@ -174,7 +182,7 @@ class Sweep(Rows):
     ) -> Frontier | None:
         size = f"about 2 ** {options.count.bit_length() - 1}"
         cost = min(options.count, 2**100) * max(1, len(options.cells) // 4)
-        self._spend(cost, f"`{name}` has {size} combinations of arguments", recurs=False)
+        self._spend(cost, cost, f"`{name}` has {size} combinations of arguments")
         kept = Point()
         for start in range(0, options.count, CHUNK):
             stop = min(options.count, start + CHUNK)
@@ -200,9 +208,11 @@ class Sweep(Rows):
             kept.tighten()
         return kept
 
-    def _spend(self, rows: int, reason: str, recurs: bool = True) -> None:
-        if rows * (1 + recurs * max(0, self.decisions_left)) > self.budget:
-            raise EngineError(f"too large for the DP: {reason}")
+    def _spend(self, rows: int, projected: float, reason: str) -> None:
+        if projected > self.budget:
+            error = OverBudget(f"too large for the DP: {reason}")
+            error.outlook = projected
+            raise error
         self.budget -= rows
 
 

@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from signal import SIGINT, default_int_handler, getsignal, signal
+from threading import current_thread, main_thread
 from typing import Any, NamedTuple
 
 import highspy
 import numpy as np
 
 from vhd.compiler.errors import EngineError
+from vhd.compiler.support.effort import OverBudget, TimedOut
 from vhd.compiler.support.milp.builder import Lowered
 from vhd.compiler.support.milp.linear import Variable
 from vhd.compiler.support.milp.matrices import Array, Matrices
@@ -34,7 +38,7 @@ _STATUS = highspy.HighsModelStatus
 
 class Effort(NamedTuple):
     seconds: float
-    nodes: int | None = None  # unlike time, this gives the same outcome on a loaded machine
+    work: float | None = None  # unlike time, this gives the same outcome on a loaded machine
 
 
 class Outcome(NamedTuple):
@@ -72,8 +76,8 @@ class _Session:
         self.matrices, self.model, self.effort = matrices, matrices.model, effort
         self.highs = highspy.Highs()
         self.configure(OPTIONS | {"time_limit": float(effort.seconds)})
-        if effort.nodes is not None:
-            self.configure({"mip_max_nodes": effort.nodes})
+        self.work_left = math.inf if effort.work is None else effort.work
+        self.interrupted = False
 
     def configure(self, options: dict[str, Any]) -> None:
         for name, value in options.items():
@@ -83,20 +87,45 @@ class _Session:
         if status == highspy.HighsStatus.kError:
             raise EngineError(f"HiGHS refused {what}", self.model.line)
 
-    def run(self) -> Array | None:
-        self.highs.run()
-        status = self.highs.getModelStatus()
+    def on_progress(self, event: Any) -> None:
+        """HiGHS reports about once a node, and once a round of cuts, which costs far more."""
+        effort = 1 if event.data_out.mip_node_count else 20
+        self.work_left -= effort * max(0.2, len(self.matrices.weights) / 10_000)
+        if self.work_left < 0 or self.interrupted:
+            event.interrupt()
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Counts work, and holds Ctrl-C back, since HiGHS would swallow it."""
+        holds = current_thread() is main_thread() and getsignal(SIGINT) is default_int_handler
+        if holds:
+            signal(SIGINT, lambda *_: setattr(self, "interrupted", True))
+        self.highs.cbMipInterrupt.subscribe(self.on_progress)
+        try:
+            yield
+        finally:
+            self.highs.cbMipInterrupt.clear()
+            if holds:
+                signal(SIGINT, default_int_handler)
+        if self.interrupted:
+            raise KeyboardInterrupt
+
+    def run(self, branching: bool = False) -> Array | None:
+        with self.watched() if branching else nullcontext():
+            self.highs.run()
+        status, line = self.highs.getModelStatus(), self.model.line
         if status == _STATUS.kOptimal:
             return np.array(self.highs.getSolution().col_value)
         if status in (_STATUS.kInfeasible, _STATUS.kUnboundedOrInfeasible):
             return None
-        reason = {
-            _STATUS.kTimeLimit: f"within {self.effort.seconds:g} s",
-            _STATUS.kSolutionLimit: f"within {self.effort.nodes} nodes",
-        }.get(status, f"(HiGHS reports: {self.highs.modelStatusToString(status)})")
-        error = EngineError(f"the MILP proved no optimum {reason}", self.model.line)
-        error.timed_out = status == _STATUS.kTimeLimit
-        raise error
+        if status == _STATUS.kTimeLimit:
+            raise TimedOut(f"the MILP proved no optimum within {self.effort.seconds:g} s", line)
+        if status == _STATUS.kInterrupt:
+            error = OverBudget("the MILP is far from a proof after a trial", line)
+            error.outlook = self.highs.getInfo().mip_gap
+            raise error
+        reason = self.highs.modelStatusToString(status)
+        raise EngineError(f"the MILP proved no optimum: HiGHS reports `{reason}`", line)
 
     def outcome(self, integers: Array) -> Outcome | None:
         m = self.matrices
@@ -111,7 +140,7 @@ class _Session:
         hessian = m.hessian() if self.model.squares else None
         if hessian is not None:
             self.pass_squares(hessian)
-        point = self.run()
+        point = self.run(branching=bool(integers.any()))
         if point is None:
             return None
         value = float(m.cost @ point)

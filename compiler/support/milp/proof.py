@@ -20,10 +20,10 @@ def solve(
     baseline: Value,
     opening: Sequence[Move],
     seconds: float,
-    nodes: int | None,
-) -> list[Move]:
+    work: float | None,
+) -> tuple[Value, list[Move]]:
     """`replay` gives a plan's objective, or None if it is not legal, and raises on a spec error."""
-    effort = Effort(seconds, nodes)
+    effort = Effort(seconds, work)
 
     def build(closure: Closure, hunting: bool = False) -> Unrolling:
         model = Unrolling(opening, closure, hunting)
@@ -59,7 +59,7 @@ def solve(
                 break
             value = replay(plan := model.plan(closed.solution))
             if _attains(value, closed):
-                return plan
+                return value, plan
         if closed or all(variable.finite for variable in model.variables):
             break
     if closed is None:
@@ -77,7 +77,7 @@ def solve(
                 if _attains(
                     value, tight, SHARE_OF_GAP * (gap if baseline is not None else max(1, gap))
                 ):
-                    return plan
+                    return value, plan
     found = "is refused" if value is None else f"gives {value}"
     message = f"the MILP's bound is {closed.bound}, but on replay its plan {found}"
     raise EngineError(f"{message}: the numbers may be too far apart in scale")
