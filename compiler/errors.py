@@ -101,6 +101,8 @@ class SpecError(LocatedError):
 class EngineError(LocatedError):
     """No optimum was proved and attained."""
 
+    timed_out = False  # if so, nothing else is tried, or the plan would depend on the load
+
 
 class NoLegalPlan(LocatedError):
     """Every plan breaks a `require`."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vhd.compiler.errors import DataError, EngineError, did_you_mean
-from vhd.compiler.support.effort import OverBudget, TimedOut
+from vhd.compiler.support.effort import OverBudget
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import Move
 from vhd.runtime.problem import Problem
@@ -64,9 +64,9 @@ def _by_either(
             if engine == "dp":
                 return _by_dp(problem, opening, budget or DP_ROWS)
             return _by_milp(problem, opening, baseline, seconds, budget)
-        except TimedOut:
-            raise
         except EngineError as error:
+            if error.timed_out:
+                raise
             error.line = error.line or problem.spec.artifacts.line_of(error)
             failures[engine] = error
     dp, milp = failures.values()

@@ -13,7 +13,7 @@ class OverBudget(EngineError):
 
 
 class TimedOut(EngineError):
-    """Nothing is tried after this, or the plan would depend on the machine's load."""
+    timed_out = True
 
 
 def projected_rows(sizes: Sequence[int], visits_left: int) -> float:
