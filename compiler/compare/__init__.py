@@ -1,0 +1,38 @@
+"""Compares two checked specs. What cannot be proved the same is a change."""
+
+from vhd.compiler.compare.algebra import Algebra
+from vhd.compiler.compare.changes import KINDS, Change
+from vhd.compiler.compare.formulas import Formulas
+from vhd.compiler.compare.identities import Identities
+from vhd.compiler.compare.leaks import new_routes
+from vhd.compiler.compare.names import compare_names
+from vhd.compiler.compare.pairing import Pairing
+from vhd.compiler.compare.play import compare_play
+from vhd.compiler.compare.terms import TooLarge
+
+__all__ = ["KINDS", "Change", "Pairing", "compare"]
+
+TOO_LARGE = "The spec is too long or too deeply nested to compare: any of its rules may differ."
+
+
+def compare(pairing: Pairing) -> list[Change]:
+    """The changes: new routes for hidden data first, wording last, and otherwise by line."""
+
+    algebra, identities = Algebra(), Identities()
+    changes = list(compare_names(pairing))
+    try:
+        changes += Formulas(pairing, algebra, identities).changes()
+        changes += compare_play(pairing, algebra, identities)
+    except (TooLarge, RecursionError):
+        changes += [
+            Change(k, TOO_LARGE, pairing.old.span, pairing.new.span)
+            for k in KINDS
+            if k != "wording"
+        ]
+    # Routes follow names, not values, so a harmless rewrite could seem to open one.
+    if behavioural := [change for change in changes if change.kind != "wording"]:
+        changes += new_routes(pairing, behavioural)
+    return sorted(
+        changes,
+        key=lambda c: (not c.new_route, c.kind == "wording", c.new.line, KINDS.index(c.kind)),
+    )

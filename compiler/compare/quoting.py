@@ -1,0 +1,62 @@
+"""Short quotations of either version, for the sentence that describes a change."""
+
+from vhd.compiler import ir
+from vhd.compiler.emit.printer import Printer, template
+
+MAX_QUOTED = 140
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MAX_QUOTED else f"{text[: MAX_QUOTED - 1]}…"
+
+
+def quoted_text(text: ir.Text) -> str:
+    return f'"{_shortened(template(text))}"'
+
+
+class Quoter(Printer):
+    def __init__(self, old: ir.Family, new: ir.Family) -> None:
+        super().__init__(new)
+        self.given |= Printer(old).given
+
+    def quote(self, node: ir.Node) -> str:
+        if isinstance(node, ir.Say):
+            return quoted_text(node.message)
+        return f"`{_shortened(self.written(node))}`"
+
+    def written(self, node: ir.Node) -> str:
+        match node:
+            case ir.Expr():
+                return self.text(node)
+            case ir.Array():
+                cell = self.text(node.cell)
+                is_read = not ir.mentions(node).isdisjoint(node.indexes)
+                return f"[{cell} {self.clauses(node.indexes)}]" if is_read else cell
+            case ir.Define():
+                return f"{node.symbol.name} = {self.written(node.value)}"
+            case ir.Update():
+                return f"{self.text(node.target)} {node.operator} {self.text(node.value)}"
+            case ir.Require() | ir.Arm():
+                return self.text(node.test)
+            case ir.Reveal():
+                return self.cells(node.target, node.clauses).rstrip()
+            case ir.Loop(over=ir.Symbol() as variable):
+                return self.clauses([variable])
+            case ir.Loop(over=ir.Expr() as count):
+                return f"repeat {self.text(count)}"
+            case ir.Argument():
+                return f"{node.symbol.name} in {'..'.join(map(self.text, node.bounds)) or node.symbol.type.name}"
+            case ir.Default():
+                test = f" if {self.text(node.test)}" if node.test else ""
+                return f"{node.action}({', '.join(map(self.written, node.values))}){test}"
+            case ir.Decision():
+                return " or ".join(action.name for action in node.actions)
+            case ir.Tool():
+                return node.name
+        return type(node).__name__.lower()  # break, stop
+
+    def other(self, value: ir.Expr) -> tuple[str, int]:
+        text, binding = super().other(value)
+        if isinstance(value, ir.Entry):
+            return text.removesuffix(f"[{self.name(value.index)}]"), binding
+        return text, binding
