@@ -31,7 +31,9 @@ def compare(pairing: Pairing) -> list[Change]:
         ]
     # Routes follow names, not values, so a harmless rewrite could seem to open one.
     if behavioural := [change for change in changes if change.kind != "wording"]:
-        changes += new_routes(pairing, behavioural)
+        routes = list(new_routes(pairing, behavioural))
+        told = {(route.kind, route.new, "added") for route in routes}
+        changes = routes + [c for c in changes if (c.kind, c.new, c.edit) not in told]
     return sorted(
         changes,
         key=lambda c: (not c.new_route, c.kind == "wording", c.new.line, KINDS.index(c.kind)),

@@ -49,7 +49,7 @@ def call(a: Algebra, node: ir.Call, operands: Sequence[Term], fail: Fail) -> Ter
                 quotient = a.number(x.constant // y.constant)
             return quotient if name == "quotient" else a.subtract(x, a.multiply(y, quotient))
         case "power" if y.constant in range(MAX_EXPANDED_POWER + 1):
-            return a.multiply(*[x] * int(y.constant))
+            return a.multiply(*[x] * int(y.constant or 0))
     if name in COMPARISONS:
         return _comparison(a, node, x, y)
     # An int's power fails where a real's does not, and an int rounds without float noise.
@@ -65,7 +65,7 @@ def call(a: Algebra, node: ir.Call, operands: Sequence[Term], fail: Fail) -> Ter
 
 def _swamps(term: Term) -> bool:
     return any(
-        abs(factor) >= SWAMPING or any(atom.label == "float sum" for atom in monomial)
+        not -SWAMPING < factor < SWAMPING or any(atom.label == "float sum" for atom in monomial)
         for monomial, factor in term.parts.items()
     )
 

@@ -274,7 +274,7 @@ class _Execution(Evaluator):
         so_far = a.fresh()
         starts = {v: self.start(v, axes[v], so_far) for v in variables}
         with self.collecting() as faults, self.for_each(over) as index, self.round(scope):
-            self.values |= {REFUSED: a.zero, REASON: a.zero, **starts}
+            self.values.update([(REFUSED, a.zero), (REASON, a.zero), *starts.items()])
             self.block(loop.body)
             steps = {v: a.subtract(self.values[v], starts[v]) for v in variables}
             for (fault, _), reached in scope.faults.items():

@@ -109,8 +109,8 @@ class Evaluator:
         if node.weights:
             cell, indexes = node.weights.cell, node.weights.indexes
             operands.append(self._in_order(ir.Reduce(node.span, ir.REAL, "weights", indexes, cell)))
-        members = self.keys[node.type.set] if node.type.set else None
-        drawn, self.stream = draw(a, node, members, operands, self.stream, self.fail)
+        among = self.keys[node.type.set] if node.type.set else None
+        drawn, self.stream = draw(a, node, among, operands, self.stream, self.fail)
         return drawn
 
     def _logic(self, node: ir.Logic) -> Term:

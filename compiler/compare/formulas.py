@@ -124,6 +124,20 @@ class Formulas:
         return tuple(self.meaning(admit))
 
 
+def redrawn(pairing: Pairing) -> set[ir.Symbol]:
+    """The new version's sets and params that the same random numbers may give other values."""
+    formulas, keys = Formulas(pairing, Algebra(), Identities()), pairing.keys
+    old, found = {keys[define.symbol]: define for define in pairing.old.drawn}, set[ir.Symbol]()
+    for define in pairing.new.drawn:
+        was, symbol = old.get(keys[define.symbol]), define.symbol
+        reads = {*ir.mentions(define), *symbol.axes, symbol.type.set}
+        reads |= {fact.set for fact in ir.find(define, ir.SetFact)}
+        reads |= {index.over for node in ir.walk(define) for index in ir.indexes_of(node)}
+        if not was or found & reads or not formulas.same(was, define):
+            found.add(symbol)
+    return found
+
+
 def _admission(family: ir.Family) -> ir.Expr:
     """All the tests, in the order they run: those that need no solving come first."""
     tests = sorted(family.admits, key=lambda t: any(s.kind == "reference" for s in ir.mentions(t)))

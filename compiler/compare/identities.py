@@ -3,6 +3,8 @@
 Where an expression has no value is compared apart from this, so `x / x` may cancel here.
 """
 
+from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 from vhd.compiler.compare.terms import Atom, Term
@@ -31,9 +33,12 @@ class Identities:
             )
         return self._relevant[term]
 
-    def _form(self, term: Term) -> Any:
-        import sympy
+    @cached_property
+    def _sympy(self) -> Any:
+        return import_module("sympy")  # slow to load, and seldom needed
 
+    def _form(self, term: Term) -> Any:
+        sympy = self._sympy
         if term not in self._forms:
             small = len(term.parts) <= MAX_PARTS and all(len(m) <= MAX_DEGREE for m in term.parts)
             known = [atom for atom in term.atoms if atom.operator in _KNOWN]
@@ -47,8 +52,7 @@ class Identities:
         return self._forms[term]
 
     def _atom(self, atom: Atom, interpreted: bool) -> Any:
-        import sympy
-
+        sympy = self._sympy
         operands = tuple(map(self._form, atom.operands))
         if interpreted and atom.operator in _KNOWN and sympy.count_ops(operands[0]) <= MAX_PARTS:
             (operand,) = operands

@@ -37,10 +37,10 @@ def new_routes(pairing: Pairing, changes: list[Change]) -> Iterator[Change]:
                 ends.setdefault(route.span, []).append((symbol.name, route))
     for span, found in ends.items():
         found.sort(key=lambda each: (not each[1].exact, len(each[1].through)))
-        (name, route), others = found[0], [f"`{other}`" for other, _ in found[1:]]
+        (name, route), others = found[0], [f"`{n}`" for n, r in found if r.kind == found[0][1].kind]
         message = f"The hidden `{name}` has a new route to the player: {route.describe()}."
-        if others:
-            message += f" The same line tells of {listed(list(dict.fromkeys(others)))}."
+        if others := [other for other in dict.fromkeys(others) if other != f"`{name}`"]:
+            message += f" The same line tells of {listed(others)}."
         nearest = min(changes, key=lambda change: abs(change.new.line - span.line))
         edit = nearest.edit if nearest.new.line == span.line else "added"
         yield Change("visibility", message, nearest.old, span, edit, new_route=True)

@@ -135,7 +135,7 @@ class Pairing:
             lambda tool: template(tool.description) or None,
             lambda tool: (
                 tuple(self.shape(argument.symbol) for argument in tool.arguments),
-                tuple(type(statement) for statement in tool.body),
+                tuple(type(statement).__name__ for statement in tool.body),
             ),
         )
         for before, after in matching.pairs:

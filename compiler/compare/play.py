@@ -44,10 +44,8 @@ class _Explanation:
         }
         self.blamed: list[Line] = []
         self.matching = match(
-            *(
-                [line for line in v if line.role not in ("inlined", "test")]
-                for v in (self.old, self.new)
-            ),
+            [line for line in self.old if line.role not in ("inlined", "test")],
+            [line for line in self.new if line.role not in ("inlined", "test")],
             lambda n: (n.role, n.target, n.form, n.context, n.guard, n.words),
             lambda n: (n.role, n.target, n.form, n.context, n.guard),
             lambda n: (n.role, n.target, n.form, n.context),

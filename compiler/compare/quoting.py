@@ -45,7 +45,8 @@ class Quoter(Printer):
             case ir.Loop(over=ir.Expr() as count):
                 return f"repeat {self.text(count)}"
             case ir.Argument():
-                return f"{node.symbol.name} in {'..'.join(map(self.text, node.bounds)) or node.symbol.type.name}"
+                values = "..".join(map(self.text, node.bounds)) or node.symbol.type.name
+                return f"{node.symbol.name} in {values}"
             case ir.Default():
                 test = f" if {self.text(node.test)}" if node.test else ""
                 return f"{node.action}({', '.join(map(self.written, node.values))}){test}"
