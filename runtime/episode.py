@@ -1,19 +1,20 @@
 """One play of an instance: turns, probes, transactional calls and the reward."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from vhd.compiler.errors import DataError, LocatedError, did_you_mean
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import Move, Refusal
-from vhd.compiler.support.values import quoted, unwrapped
+from vhd.compiler.support.values import quoted
 from vhd.runtime.calls import Malformed, by_name, read_arguments, text_argument
 from vhd.runtime.instance import Instance
-from vhd.runtime.plans import read_plan
+from vhd.runtime.plans import read_plan, tidied
 from vhd.runtime.presentation import MAX_CALLS, to_json
 from vhd.runtime.problem import Run, Step
 from vhd.runtime.sandbox import Sandbox
@@ -25,10 +26,11 @@ FORMS = ("agentic", "informed", "written")
 class Reply:
     ok: bool
     data: dict[str, Any]
+    _render: Callable[[Mapping[str, Any]], str] = field(default=to_json, eq=False, repr=False)
 
     @property
     def text(self) -> str:
-        return to_json(self.data)
+        return self._render(self.data)
 
 
 class Episode:
@@ -78,10 +80,11 @@ class Episode:
     def call(self, name: str, arguments: object = None) -> Reply:
         """Calls a tool. Bad input never raises: the reply says what to fix."""
         if self.ending:
-            return Reply(False, {"error": "The episode is over.", "done": True})
+            return self._last_word("The episode is over.")
         self.calls += 1
         tool = name.strip() if isinstance(name, str) else ""
-        lookup = self._presentation.lookups.get(tool)
+        presentation = self._presentation
+        lookup = presentation.lookups.get(tool)
         try:
             try:
                 if lookup == "python":
@@ -90,43 +93,45 @@ class Episode:
                     ok, report = self._write(tool, arguments)
                 elif lookup:
                     ok = True
-                    report = {"rules": self._presentation.rules} if lookup == "get_rules" else {}
+                    report = {"rules": presentation.rules} if lookup == "get_rules" else {}
                 else:
                     ok, report = self._dispatch(tool, arguments)
             except Malformed as fault:
                 ok, report = False, {"error": str(fault)}
-            with_status = ok and lookup != "python" and self.form != "written"
-            return Reply(ok, self._report(report, with_status))
+            in_play = lookup != "python" if lookup else tool in presentation.playable
+            report = self._report(report, ok and in_play and self.form != "written")
+            return Reply(ok, report, presentation.render)
         except ArithmeticError as fault:
             # The cause may quote hidden data, so only the host is told it.
             self.ending, self.error = (
                 "spec_error",
                 self._problem.spec.locate(fault, self._problem.seed),
             )
-            return Reply(False, {"error": "The environment has failed.", "done": True})
+            return self._last_word("The environment has failed.")
 
     def answer(self, plan: object) -> Reply:
         """Plays a whole plan, as a model's text or as a list of steps, and ends the episode."""
         if self.ending:
-            return Reply(False, {"error": "The episode is over.", "done": True})
-        reply = Reply(False, {"error": "The answer holds no plan.", "done": True})
-        tools = self._interface["actions"] | self._interface["probes"]
-        for name, sent in read_plan(plan, tools):
-            if name in self._presentation.lookups:
+            return self._last_word("The episode is over.")
+        error, presentation = "The answer holds no plan.", self._presentation
+        for name, sent in read_plan(
+            plan, {*presentation.playable, *presentation.playable.values()}
+        ):
+            if name in presentation.lookups:
                 continue
-            tool = name if name in tools else name.strip().lower()
-            if tool not in tools:
-                reply = Reply(False, {"error": f"The plan has an unknown action, {quoted(name)}."})
-                break
-            self.calls -= 1  # a plan is one answer, however many steps it has
-            reply = self.call(tool, _tidied(sent, list(tools[tool]["arguments"])))
-            if self.ending or not reply.ok:
-                break
-        if not self.ending:
-            self.ending = "bad_answer"
-            error = reply.data.get("error", "The plan ends before the episode does.")
-            reply = Reply(False, {"error": error, "done": True})
-        return reply
+            try:
+                calls = self._written_calls(name, sent)
+            except Malformed as fault:
+                return self._bad_answer(str(fault))
+            for call in calls:
+                self.calls -= 1  # a plan is one answer, however many steps it has
+                reply = self.call(*call)
+                if self.ending:
+                    return reply
+                if not reply.ok:
+                    return self._bad_answer(reply.data["error"])
+            error = "The plan ends before the episode does."
+        return self._bad_answer(error)
 
     def calls_for(self, step: Step) -> list[tuple[str, object]]:
         """The calls that make a step of a plan, or a probe in the same format, with these tools."""
@@ -135,6 +140,29 @@ class Episode:
     def close(self) -> None:
         """The player has left. An episode that was not finished scores 0."""
         self.ending = self.ending or "abandoned"
+
+    def _last_word(self, error: str) -> Reply:
+        return Reply(False, {"error": error, "done": True}, self._presentation.render)
+
+    def _bad_answer(self, error: str) -> Reply:
+        self.ending = "bad_answer"
+        return self._last_word(error)
+
+    def _written_calls(self, name: str, sent: object) -> list[tuple[str, object]]:
+        """A step may be in the episode's words or, as in `instance.plan`, in the spec's."""
+        presentation = self._presentation
+        playable, known = presentation.playable, self._problem.arguments_of
+        if name not in playable and name not in playable.values():
+            name = name.strip().lower()
+        if name in playable.values():
+            with suppress(Malformed):
+                arguments = tidied(sent, list(known(name)))
+                read_arguments(self._problem, name, arguments)
+                if playable.get(name, name) == name:
+                    return self.calls_for({"action": name, "args": arguments})
+        if name not in playable:
+            raise Malformed(f"The plan has an unknown action, {quoted(name)}.")
+        return [(name, tidied(sent, presentation.argument_names(playable[name])))]
 
     @cached_property
     def _sandbox(self) -> Sandbox:
@@ -146,7 +174,7 @@ class Episode:
 
     def _write(self, tool: str, sent: object) -> tuple[bool, dict[str, Any]]:
         """One step of a written plan. It shows nothing, and a faulty one ends the episode."""
-        if tool not in self._interface["actions"] and tool not in self._interface["probes"]:
+        if tool not in self._presentation.playable:
             python = self._presentation.name_of("python")
             raise Malformed(f"The only tool is `{python}`. Give your plan as your answer.")
         try:
@@ -157,21 +185,27 @@ class Episode:
             self.ending = "bad_answer"
         return ok, {} if ok else report
 
-    def _dispatch(self, tool: str, sent: object) -> tuple[bool, dict[str, Any]]:
-        interface, decision = self._interface, self._run.decision
+    def _dispatch(self, name: str, sent: object) -> tuple[bool, dict[str, Any]]:
+        presentation, decision = self._presentation, self._run.decision
         assert decision
-        if tool not in decision.actions and tool not in interface["probes"]:
-            if tool in interface["actions"]:
-                offered = " or ".join(decision.actions)
-                raise Malformed(f"`{tool}` cannot be called now; call {offered}.")
-            known = [*interface["actions"], *interface["probes"], *self._presentation.lookups]
-            hint = did_you_mean(tool[:100], known, f"the tools are {', '.join(known)}.")
-            raise Malformed(f"Unknown tool {quoted(tool)}; {hint}")
-        move = tool, read_arguments(self._problem, tool, sent)
-        if fault := self._problem.out_of_bounds(move, decision.loops):
+        if (tool := presentation.playable.get(name)) is None:
+            known = presentation.tool_names()
+            hint = did_you_mean(name[:100], known, f"the tools are {', '.join(known)}.")
+            raise Malformed(f"Unknown tool {quoted(name)}; {hint}")
+        if tool not in decision.actions and tool in self._interface["actions"]:
+            offered = " or ".join(map(presentation.tool_name, decision.actions))
+            raise Malformed(f"`{name}` cannot be called now; call {offered}.")
+        move = tool, self._read(tool, sent)
+        if fault := presentation.out_of_bounds(move, decision.loops):
             raise Malformed(fault)
+        return self._play(move)
+
+    def _read(self, tool: str, sent: object) -> list[Value]:
+        return read_arguments(self._problem, tool, sent)
+
+    def _play(self, move: Move) -> tuple[bool, dict[str, Any]]:
         self.turns_left -= 1
-        return self._act(move) if tool in decision.actions else self._probe(move)
+        return self._probe(move) if move[0] in self._interface["probes"] else self._act(move)
 
     def _act(self, move: Move) -> tuple[bool, dict[str, Any]]:
         try:
@@ -180,7 +214,7 @@ class Episode:
             # Play is deterministic, so running the accepted moves again undoes the refused one.
             self._run = Run(self._problem, self.moves)
             self._run.shown.clear()
-            return False, {"error": f"Refused: {self._problem.say(refusal.message)}"}
+            return False, {"error": f"Refused: {self._presentation.say(refusal.message)}"}
         self.moves.append(move)
         return True, self._events()
 
@@ -188,7 +222,8 @@ class Episode:
         (tool, arguments), problem = move, self._problem
         limit = problem.tool_function("limit", tool)(problem.values)
         if limit is not None and self.probes[tool] >= limit:
-            return False, {"error": f"Refused: `{tool}` may be called at most {limit} times."}
+            name = self._presentation.tool_name(tool)
+            return False, {"error": f"Refused: `{name}` may be called at most {limit} times."}
         cost = problem.tool_function("cost", tool)(problem.values, *arguments)
         run = self._run
         problem.tool_function("probe", tool)(problem.values, run.state, run.shown, *arguments)
@@ -227,15 +262,3 @@ class Episode:
             if self.ending.startswith("out_of"):
                 report["unfinished"] = f"You are {self.ending.replace('_', ' ')}."
         return report
-
-
-def _tidied(sent: object, names: list[str]) -> object:
-    """A written step's arguments by name, without notes such as `"day": 3` beside them."""
-    sent = unwrapped(sent)
-    if isinstance(sent, tuple) and len(sent) == len(names):
-        return dict(zip(names, sent))
-    if isinstance(sent, Mapping) and all(name in sent for name in names):
-        return {name: sent[name] for name in names}
-    if len(names) == 1:
-        return {names[0]: sent}
-    return dict(zip(names, sent)) if isinstance(sent, list) and len(sent) == len(names) else sent

@@ -1,9 +1,10 @@
 """A solved problem, and the score that it gives to an objective."""
 
+from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from vhd.compiler.errors import OptimumBeaten
+from vhd.compiler.errors import DataError, OptimumBeaten
 from vhd.compiler.support.numbers import Value, at_most, equal
 from vhd.runtime.engines import Solution
 from vhd.runtime.presentation import Presentation
@@ -11,6 +12,8 @@ from vhd.runtime.problem import Problem, Step
 
 if TYPE_CHECKING:
     from vhd.runtime.episode import Episode
+    from vhd.runtime.skins.layout import Layout
+    from vhd.runtime.skins.skin import Skin
 
 # With real arguments a player may lean on the tolerance of each bound, and an optimum next to a
 # strict comparison is proved to within 1e-4 of the gap.
@@ -27,6 +30,11 @@ class Instance:
         self.baseline: Value = baseline
         self.engine = solution.engine
         self.redraws: dict[str, int] = {}  # by cause, before this draw was admitted
+        self.skin: Skin | None = None
+        self.layout: Layout | None = None  # None with the spec's own tools
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "presentation"}
 
     def __repr__(self) -> str:
         return f"<Instance of {self.family}: optimum {self.optimum}, baseline {self.baseline}>"
@@ -53,14 +61,39 @@ class Instance:
 
     @cached_property
     def presentation(self) -> Presentation:
-        return Presentation(self.problem)
+        if self.layout is None:
+            return Presentation(self.problem)
+        from vhd.runtime.skins.dressed import Dressed
+
+        return Dressed(self.problem, self.skin.content if self.skin else None, self.layout)
+
+    @property
+    def domain(self) -> str | None:
+        return self.skin.domain if self.skin else None
 
     @property
     def plain(self) -> "Instance":
         """The same instance, with the spec's own tools and names."""
-        return self
+        return self._wearing(None, None) if self.layout else self
+
+    def dressed(self, skin: "Skin | None" = None, layout: "Layout | None" = None) -> "Instance":
+        """The same instance in a skin's words or the spec's, and by default its seed's layout."""
+        from vhd.runtime.skins.layout import Layout
+
+        if skin and skin.family != self.family:
+            raise DataError(f"the skin {skin.id} is for {skin.family}, not for {self.family}")
+        return self._wearing(skin, layout or Layout.drawn(self.seed or 0, self.problem))
+
+    def _wearing(self, skin: "Skin | None", layout: "Layout | None") -> "Instance":
+        instance = copy(self)
+        instance.skin, instance.layout = skin, layout
+        return instance
 
     def play(self, form: str = "agentic") -> "Episode":
+        if self.layout:
+            from vhd.runtime.skins.episode import DressedEpisode
+
+            return DressedEpisode(self, form)
         from vhd.runtime.episode import Episode
 
         return Episode(self, form)

@@ -1,13 +1,14 @@
 """Everything that is put before a player: prompts, tool schemas and observations."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from itertools import product
 from typing import Any
 
 from vhd.compiler.support.numbers import Value
-from vhd.compiler.support.scalar import Decision, Message, Revealed, nest
+from vhd.compiler.support.scalar import Decision, Message, Move, Revealed, nest
+from vhd.compiler.support.values import Sets
 from vhd.runtime import sandbox
 from vhd.runtime.problem import Problem
 
@@ -39,7 +40,7 @@ def tool_schema(
     """An OpenAI function schema. Unless told otherwise, every argument is required."""
     parameters = {
         "type": "object",
-        "properties": properties or {},
+        "properties": dict(properties or {}),
         "required": list(properties or () if required is None else required),
         "additionalProperties": False,
     }
@@ -51,138 +52,209 @@ def to_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-class _Fields(dict[str, str]):
+def shown(sets: Sets, value: Value, kind: str, rank: int) -> Value:
+    """A value for the player, without float noise."""
+    if kind != "real":
+        return sets.write(value, kind, rank)
+    if rank:
+        return [shown(sets, item, kind, rank - 1) for item in value]
+    rounded = round(value, 10)
+    return int(rounded) if rounded % 1 == 0 and abs(rounded) < 1e15 else rounded
+
+
+class Fields(dict[str, str]):
+    """What the placeholders in a description stand for."""
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Fields":
+        return cls(
+            (name, problem.worded(problem.values[name], about["type"]))
+            for name, about in problem.spec.interface["params"].items()
+            if about["visible"] and not about["axes"]
+        )
+
     def __missing__(self, name: str) -> str:
         return name  # a loop variable or state, whose value is shown at each decision
 
 
 class Presentation:
+    """With the spec's own tools and names. The methods up to `introduction` are for a skin's."""
+
     def __init__(self, problem: Problem) -> None:
         self.problem, self.sets = problem, problem.sets
         self.interface = interface = problem.spec.interface
+        self.render: Callable[[Mapping[str, Any]], str] = to_json
         self.visible_state = {
             name: about
             for name, about in (interface["state"] | interface["totals"]).items()
             if about["visible"]
         }
-        self.lookups: dict[str, str] = {}  # each look-up, by the name that it goes by here
+        # Each action, probe and look-up, by the name that it goes by here.
+        self.playable = {tool: tool for tool in (*interface["actions"], *interface["probes"])}
+        self.lookups: dict[str, str] = {}
         for lookup in LOOKUPS:
             name = lookup
-            while name in interface["actions"] or name in interface["probes"]:
+            while name in self.playable:
                 name += "_"
             self.lookups[name] = lookup
+
+    def name(self, key: str) -> str:
+        return key
+
+    def loop_names(self, loops: Mapping[str, str]) -> Iterable[str]:
+        return loops
+
+    def array(self, value: Value, axes: list[str]) -> Value:
+        return value
+
+    def say(self, message: Message) -> str:
+        return self.problem.say(message)
+
+    def out_of_bounds(self, move: Move, loops: Mapping[str, int]) -> str | None:
+        return self.problem.out_of_bounds(move, loops)
+
+    def compiled(self, part: str) -> str:
+        return self.problem.spec.artifacts.files[f"{part}.md"].format_map(self.fields).strip()
+
+    def argument_names(self, tool: str) -> list[str]:
+        return list(self.problem.arguments_of(tool))
+
+    def introduction(self) -> list[str]:
+        return []
+
+    @cached_property
+    def _tool_names(self) -> dict[str, str]:
+        return {tool: name for name, tool in self.playable.items()}
+
+    def tool_name(self, tool: str) -> str:
+        return self._tool_names[tool]
+
+    def tool_names(self) -> list[str]:
+        return [*self.playable, *self.lookups]
 
     def name_of(self, lookup: str) -> str:
         return next(name for name, each in self.lookups.items() if each == lookup)
 
     @cached_property
-    def fields(self) -> _Fields:
-        return _Fields(
-            (name, self.problem.worded(self.problem.values[name], about["type"]))
-            for name, about in self.interface["params"].items()
-            if about["visible"] and not about["axes"]
-        )
+    def fields(self) -> Fields:
+        return Fields.of(self.problem)
 
     @cached_property
     def rules(self) -> str:
-        return self.problem.spec.artifacts.files["rules.md"].format_map(self.fields).strip()
+        return self.compiled("rules")
 
     def prompt(self, form: str, opening: Mapping[str, Any]) -> str:
-        problem, agentic = self.problem, form == "agentic"
-        data = {name: list(self.sets.labels(name)) for name in self.interface["sets"]}
-        for name, about in self.interface["params"].items():
-            if about["visible"] or not agentic:
-                data[name] = self.shown(problem.values[name], about["type"], len(about["axes"]))
-        if form == "written":
-            how = HOW_TO_ANSWER.format(
-                action=next(iter(self.interface["actions"])), python=self.name_of("python")
-            )
-        else:
-            how = HOW_TO_PLAY.format(turns=problem.turns, calls=f"{MAX_CALLS:,}")
-        if agentic:
-            rules = self.name_of("get_rules")
-            how += f" Hidden values are not given. `{rules}` shows exactly what each call does."
-        brief = problem.spec.artifacts.files["brief.md"]
-        sections = [brief.format_map(self.fields).strip() if agentic else self.rules]
-        if data:
-            listed = "\n".join(f"{name} = {to_json(value)}" for name, value in data.items())
-            sections.append(f"## Data\n\nArrays are nested lists, in member order.\n\n{listed}")
-        sections.append(f"## How to play\n\n{how}")
+        sections = self.introduction()
+        sections.append(self.compiled("brief") if form == "agentic" else self.rules)
+        if data := self.data_section(form):
+            sections.append(f"## Data\n\n{data}")
+        sections.append(f"## How to play\n\n{self.how_to(form)}")
         if form != "written":
-            sections.append(f"## Now\n\n{to_json(opening)}")
+            sections.append(f"## Now\n\n{self.render(opening)}")
         return "\n\n".join(sections)
 
-    def shown(self, value: Value, kind: str, rank: int) -> Value:
-        """A value for the player, without float noise."""
-        if kind != "real":
-            return self.sets.write(value, kind, rank)
-        if rank:
-            return [self.shown(item, kind, rank - 1) for item in value]
-        rounded = round(value, 10)
-        return int(rounded) if rounded % 1 == 0 and abs(rounded) < 1e15 else rounded
+    def data_section(self, form: str) -> str:
+        params = {
+            name: shown(self.sets, self.problem.values[name], about["type"], len(about["axes"]))
+            for name, about in self.interface["params"].items()
+            if about["visible"] or form != "agentic"
+        }
+        listed = self.listed(params)
+        return listed and f"Arrays are nested lists, in member order.\n\n{listed}"
+
+    def listed(self, params: Mapping[str, Value]) -> str:
+        """The sets' members, and then these values."""
+        data = {name: list(self.sets.labels(name)) for name in self.interface["sets"]}
+        return "\n".join(f"{self.name(k)} = {to_json(v)}" for k, v in {**data, **params}.items())
+
+    def how_to(self, form: str) -> str:
+        if form == "written":
+            action = next(iter(self.playable))
+            return HOW_TO_ANSWER.format(action=action, python=self.name_of("python"))
+        how = HOW_TO_PLAY.format(turns=self.problem.turns, calls=f"{MAX_CALLS:,}")
+        if form == "agentic":
+            rules = self.name_of("get_rules")
+            how += f" Hidden values are not given. `{rules}` shows exactly what each call does."
+        return how
 
     def status(self, decision: Decision | None, state: Mapping[str, Value]) -> dict[str, Any]:
         status: dict[str, Any] = {}
+        sets = self.sets
         if self.visible_state:
-            status["state"] = {
-                name: self.shown(state[name], about["type"], len(about["axes"]))
-                for name, about in self.visible_state.items()
-            }
+            status["state"] = now = {}
+            for name, about in self.visible_state.items():
+                axes = about["axes"]
+                value = shown(sets, state[name], about["type"], len(axes))
+                now[self.name(name)] = self.array(value, axes) if axes else value
         if decision:
-            actions = self.interface["actions"]
-            if decision.loops:
-                sets = actions[decision.actions[0]]["loops"]
-                status["at"] = {n: self.sets.write(v, sets[n]) for n, v in decision.loops.items()}
-            status["actions"] = list(decision.actions)
-            moving = (name for name in decision.actions if actions[name]["bounds_read"])
-            if bounds := {name: self._bounds_now(name, decision) for name in moving}:
-                status["bounds"] = bounds
+            actions, names = self.interface["actions"], self._tool_names
+            if loops := decision.loops:
+                over = actions[decision.actions[0]]["loops"]
+                status["at"] = {
+                    name: sets.write(loops[loop], over[loop])
+                    for name, loop in zip(self.loop_names(over), over)
+                }
+            status["actions"] = [names[action] for action in decision.actions]
+            for action in decision.actions:
+                if actions[action]["bounds_read"]:
+                    status.setdefault("bounds", {})[names[action]] = self._bounds(action, decision)
         return status
 
-    def _bounds_now(self, action: str, decision: Decision) -> dict[str, Value]:
-        declared = self.problem.arguments_of(action).items()
+    def _bounds(self, action: str, decision: Decision) -> dict[str, Value]:
+        declared = self.problem.arguments_of(action).values()
+        bounds = self.problem.bounds(action, decision.loops)
         return {
-            name: nest(
-                [self.shown(pair, about["type"], 1) for pair in pairs],
-                [self.sets.ranges[axis] for axis in about["axes"]],
+            name: self.array(
+                nest(
+                    shown(self.sets, pairs, about["type"], 2),
+                    [self.sets.ranges[axis] for axis in about["axes"]],
+                ),
+                about["axes"],
             )
-            for (name, about), pairs in zip(declared, self.problem.bounds(action, decision.loops))
+            for name, about, pairs in zip(self.argument_names(action), declared, bounds)
             if about["type"] in ("int", "real")
         }
 
-    def events(self, shown: list[Message | Revealed]) -> dict[str, Any]:
+    def events(self, events: list[Message | Revealed]) -> dict[str, Any]:
         revealed: dict[str, Value] = {}
         said = []
-        for event in shown:
+        for event in events:
             if isinstance(event, Message):
-                said.append(self.problem.say(event))
+                said.append(self.say(event))
                 continue
+            name = self.name(event.name)
             for index, value in event.cells:
                 members = ", ".join(str(self.sets.write(*each)) for each in zip(index, event.axes))
-                label = stem = f"{event.name}[{members}]" if index else event.name
+                label = stem = f"{name}[{members}]" if index else name
                 count = 1
                 while label in revealed:  # a local that is revealed in each round of a loop
                     count += 1
                     label = f"{stem} #{count}"
-                revealed[label] = self.shown(value, event.type, 0)
+                revealed[label] = shown(self.sets, value, event.type, 0)
         return {key: found for key, found in (("revealed", revealed), ("said", said)) if found}
 
     def tools(self) -> list[dict[str, Any]]:
-        tools: list[dict[str, Any]] = json.loads(self.problem.spec.artifacts.files["tools.json"])
-        for function in (tool["function"] for tool in tools):
-            name = function["name"]
-            notes = [function["description"].format_map(self.fields), *self._terms(name)]
-            function["description"] = " ".join(note for note in notes if note)
-            declared = self.problem.arguments_of(name).items()
-            for (argument, about), pairs in zip(declared, self._widest_bounds(name)):
-                self._specialize(function["parameters"]["properties"][argument], about, pairs)
+        tools = []
+        for name, about in (self.interface["actions"] | self.interface["probes"]).items():
+            notes = [about["description"].format_map(self.fields), *self.terms(name)]
+            tools.append(tool_schema(name, " ".join(filter(None, notes)), self.parameters(name)))
         return tools + [self.lookup_tool(lookup) for lookup in LOOKUPS]
+
+    def parameters(self, tool: str) -> dict[str, Any]:
+        """The compiled schema of each argument, with this instance's bounds and members."""
+        compiled = json.loads(self.problem.spec.artifacts.files["tools.json"])
+        function = next(each["function"] for each in compiled if each["function"]["name"] == tool)
+        properties: dict[str, Any] = function["parameters"]["properties"]
+        declared = self.problem.arguments_of(tool).items()
+        for (name, about), pairs in zip(declared, self._widest_bounds(tool)):
+            self._specialize(properties[name], about, pairs)
+        return properties
 
     def lookup_tool(self, lookup: str) -> dict[str, Any]:
         properties = {"code": {"type": "string"}} if lookup == "python" else {}
         return tool_schema(self.name_of(lookup), LOOKUPS[lookup], properties)
 
-    def _terms(self, tool: str) -> list[str]:
+    def terms(self, tool: str) -> list[str]:
         probe, problem = self.interface["probes"].get(tool), self.problem
         if probe is None:
             return ["An action: takes a turn."]

@@ -10,26 +10,19 @@ from vhd.compiler.emit.printer import Printer, template
 from vhd.compiler.emit.templates import render
 
 
-def rules(family: ir.Family) -> str:
-    words = _Words(family)
-    return render(
-        "rules.md",
-        **words.outline(),
-        initial=list(words.block(family.initial)),
-        play=list(words.block(family.play)),
-        probes=[line for probe in family.probes for line in words.tool(probe)],
-    )
+def played(family: ir.Family) -> ir.Block:
+    """Play without the default policy: neither its moves, nor the `let`s that only they read."""
 
+    def pruned(block: ir.Block) -> ir.Block:
+        kept: ir.Block = ()
+        for statement in reversed(block):
+            match statement:
+                case ir.Define(symbol=name) if name.kind == "let" and name not in ir.mentions(kept):
+                    continue
+            kept = (ir.with_bodies(statement, pruned), *kept)
+        return kept
 
-def brief(family: ir.Family) -> str:
-    """What an agentic player is told up front: the goal, the constraints and the horizon."""
-    words = _Words(family)
-    return render(
-        "brief.md",
-        **words.outline(),
-        constraints=list(words.block(_outline(family.play))),
-        probes=[line for probe in family.probes for line in words.tool(probe)],
-    )
+    return pruned(family.play)
 
 
 def _outline(block: ir.Block) -> ir.Block:
@@ -50,38 +43,72 @@ def _indent(lines: Iterator[str]) -> list[str]:
     return [f"  {line}" for line in lines]
 
 
-class _Words(Printer):
+class Words(Printer):
+    """In the spec's own words."""
+
+    def rules(self) -> str:
+        return render(
+            "rules.md",
+            **self.outline(),
+            initial=list(self.block(self.family.initial)),
+            play=list(self.block(played(self.family))),
+        )
+
+    def brief(self) -> str:
+        """What an agentic player is told up front: the goal, the constraints and the horizon."""
+        constraints = list(self.block(_outline(played(self.family))))
+        return render("brief.md", **self.outline(), constraints=constraints)
+
+    def described(self, subject: ir.Family | ir.Symbol | ir.Tool) -> str:
+        if isinstance(subject, ir.Symbol):
+            return template(self.family.descriptions[subject])
+        return template(subject.description)
+
+    def goal(self) -> str:
+        return self.text(self.family.objective)
+
+    def tool_name(self, tool: ir.Tool) -> str:
+        return tool.name
+
+    def told(self, message: ir.Text) -> str:
+        parts = (p if isinstance(p, str) else f"<{p.symbol.name}>" for p in message.parts)
+        return template(ir.Text(message.span, tuple(parts)))
+
+    def type_name(self, kind: ir.Type) -> str:
+        return self.name(kind.set) if kind.set else kind.name
+
     def outline(self) -> dict[str, object]:
         family = self.family
 
         def declared(kind: ir.Kind) -> list[dict[str, object]]:
             return [
                 {
-                    "name": symbol.name + self.shape(symbol),
-                    "type": symbol.type.name,
+                    "name": self.name(symbol) + self.shape(symbol),
+                    "type": self.type_name(symbol.type),
                     "hidden": not symbol.visible,
                     "ordered": symbol.ordered,
-                    "description": template(family.descriptions[symbol]),
+                    "description": self.described(symbol),
                 }
                 for symbol in family.declared(kind)
             ]
 
         sense = "Maximize" if family.maximize else "Minimize"
         return {
-            "description": template(family.description),
-            "goal": f"{sense} {self.text(family.objective)}",
+            "description": self.described(family),
+            "goal": f"{sense} {self.goal()}",
             "sets": declared("set"),
             "params": declared("param"),
             "state": declared("state"),
             "totals": declared("total"),
+            "probes": [line for probe in family.probes for line in self.tool(probe)],
         }
 
     def shape(self, symbol: ir.Symbol) -> str:
-        return f"[{', '.join(axis.name for axis in symbol.axes)}]" if symbol.axes else ""
+        return f"[{', '.join(map(self.name, symbol.axes))}]" if symbol.axes else ""
 
-    def each(self, name: str, indexes: tuple[ir.Symbol, ...], reader: object) -> str:
-        read = ir.mentions(reader)
-        axes = (f"{self.name(i)} in " * (i in read) + i.over.name for i in indexes)
+    def each(self, symbol: ir.Symbol, indexes: tuple[ir.Symbol, ...], reader: object) -> str:
+        name, read = self.name(symbol), ir.mentions(reader)
+        axes = (f"{self.name(i)} in " * (i in read) + self.name(i.over) for i in indexes)
         return f"{name}[{', '.join(axes)}]" if indexes else name
 
     def cells(self, body: ir.Expr, clauses: tuple[ir.Symbol | ir.Expr, ...]) -> str:
@@ -98,14 +125,14 @@ class _Words(Printer):
 
     def argument(self, argument: ir.Argument) -> str:
         kind = argument.symbol.type
-        what = f"a member of {kind.name}" if kind.set else kind.name
+        what = f"a member of {self.type_name(kind)}" if kind.set else kind.name
         if argument.bounds:
             what += f" from {self.text(argument.bounds[0])} to {self.text(argument.bounds[1])}"
-        return f"{self.each(argument.symbol.name, argument.indexes, argument.bounds)}: {what}"
+        return f"{self.each(argument.symbol, argument.indexes, argument.bounds)}: {what}"
 
     def tool(self, tool: ir.Tool) -> Iterator[str]:
-        signature = f"{tool.name}({', '.join(map(self.argument, tool.arguments))})"
-        yield f"- `{signature}` {template(tool.description)}".rstrip()
+        signature = f"{self.tool_name(tool)}({', '.join(map(self.argument, tool.arguments))})"
+        yield f"- `{signature}` {self.described(tool)}".rstrip()
         if tool.cost:
             yield f"  - Each call worsens the objective by `{self.text(tool.cost)}`."
         if tool.limit:
@@ -124,7 +151,7 @@ class _Words(Printer):
                         yield from _indent(self.block(statement.otherwise))
                 case ir.Loop(over=over):
                     if isinstance(over, ir.Symbol):
-                        yield f"- For each `{over.name}` in {over.over.name}, in order:"
+                        yield f"- For each `{self.name(over)}` in {self.name(over.over)}, in order:"
                     else:
                         yield f"- Repeat `{self.text(over)}` times:"
                     yield from _indent(self.block(statement.body))
@@ -138,9 +165,7 @@ class _Words(Printer):
     def sentence(self, statement: ir.Statement) -> str:
         match statement:
             case ir.Define(symbol=symbol, value=value):
-                equation = (
-                    f"`{self.each(symbol.name, value.indexes, value)} = {self.text(value.cell)}`"
-                )
+                equation = f"`{self.each(symbol, value.indexes, value)} = {self.text(value.cell)}`"
                 return f"{'Let' if symbol.kind == 'let' else 'Start with'} {equation}."
             case ir.Update():
                 pattern = {
@@ -155,11 +180,7 @@ class _Words(Printer):
             case ir.Reveal():
                 return f"You are shown `{self.cells(statement.target, statement.clauses)}`."
             case ir.Say():
-                told = (
-                    p if isinstance(p, str) else f"<{p.symbol.name}>"
-                    for p in statement.message.parts
-                )
-                return f'You are told: "{template(ir.Text(statement.span, tuple(told)))}"'
+                return f'You are told: "{self.told(statement.message)}"'
             case ir.Break():
                 return "Leave the nearest loop."
         return "The episode ends."

@@ -1,0 +1,1 @@
+"""Has a model write skins, and admits those that work."""

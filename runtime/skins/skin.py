@@ -1,0 +1,102 @@
+"""A skin, and the folders that hold them: one file a skin, under its family's name."""
+
+import json
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict, field, frozen
+from attrs.validators import deep_iterable, instance_of, matches_re, optional
+
+from vhd.compiler.errors import DataError
+from vhd.runtime.files import read_json
+from vhd.runtime.skins.checks import faults
+from vhd.runtime.spec import Spec
+
+FORMAT = "vhd-skin"
+VERSION = 1
+
+
+@frozen
+class Attempt:
+    """One reply of the model's."""
+
+    digest: str = field(validator=instance_of(str))
+    tokens: int = field(validator=instance_of(int))
+    counted: bool  # by the server. Otherwise `tokens` is an estimate
+    faults: list[str] = field(validator=deep_iterable(instance_of(str), instance_of(list)))
+
+
+@frozen
+class Skin:
+    id: str = field(validator=matches_re(r"[\w-]+"))
+    family: str = field(validator=instance_of(str))
+    domain: str = field(validator=instance_of(str))
+    # Its digest, title and address: never its text.
+    passage: dict[str, str] | None = field(validator=optional(instance_of(dict)))
+    written_by_model: str = field(validator=instance_of(str))
+    attempts: list[Attempt] = field(repr=False)
+    content: Any = field(repr=False)  # until the skin is admitted, the text of the last reply
+
+    @property
+    def source(self) -> str:
+        """Skins with one source belong in one split."""
+        return str((self.passage or {}).get("sha256", self.id))
+
+    def stored(self) -> dict[str, Any]:
+        return {"format": FORMAT, "version": VERSION, **asdict(self)}
+
+    def to_text(self) -> str:
+        return json.dumps(self.stored(), indent=1, ensure_ascii=False) + "\n"
+
+
+def restored(stored: object, where: Path) -> Skin:
+    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+        raise DataError(f"{where} is not a vhd-play skin")
+    if (version := stored.get("version")) != VERSION:
+        raise DataError(
+            f"{where} has format version {version}, and this release reads {VERSION}: "
+            "upgrade vhd-play"
+        )
+    fields = {key: value for key, value in stored.items() if key not in ("format", "version")}
+    try:
+        return Skin(**fields | {"attempts": [Attempt(**each) for each in fields["attempts"]]})
+    except (KeyError, TypeError, ValueError) as error:
+        raise DataError(f"{where} is damaged: {error.args[0]}") from None
+
+
+def read_skin(path: Path) -> Skin:
+    return restored(read_json(path), path)
+
+
+def checked(skin: Skin, spec: Spec, where: object) -> Skin:
+    if found := faults(skin.content, spec, stored=True):
+        raise DataError(f"{where} does not fit the family {spec.name}: {'; '.join(found[:3])}")
+    return skin
+
+
+def bank() -> Path:
+    return Path(str(files("vhd.specs"))) / "skins"
+
+
+def skin_files(folder: Path, family: str) -> list[Path]:
+    return sorted(path for path in (folder / family).glob("*.json") if path.name[0] != ".")
+
+
+def open_skins(spec: Spec, folder: str | PathLike[str] | None = None) -> list[Skin]:
+    """A family's skins in a folder that `vhd dress` wrote, or else in the shipped bank.
+
+    The bank has none for a spec that only shares a shipped family's name.
+    """
+    if folder is None:
+        skins = map(read_skin, skin_files(bank(), spec.name))
+        return [skin for skin in skins if not faults(skin.content, spec, stored=True)]
+    if not Path(folder).is_dir():
+        raise DataError(f"{folder} is not a folder of skins")
+    found: dict[str, Skin] = {}
+    for path in skin_files(Path(folder), spec.name):
+        skin = checked(read_skin(path), spec, path)
+        if found.setdefault(skin.id, skin) != skin:
+            raise DataError(f"{path} has the id of another skin, {skin.id}: give it its own")
+    return list(found.values())

@@ -1,0 +1,145 @@
+import asyncio
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+
+import vhd
+from vhd.runtime.files import locked
+from vhd.runtime.model_server import CONCURRENCY, RETRIES, ModelServer, ServerError
+from vhd.runtime.setter.corpus import DOMAINS, read_corpus
+from vhd.runtime.setter.jobs import plan_jobs
+from vhd.runtime.setter.offline import REPLY, export_prompts, import_replies
+from vhd.runtime.setter.online import MAX_TOKENS, ask_server
+from vhd.runtime.setter.tally import tally
+from vhd.runtime.setter.workshop import ATTEMPTS, Workshop
+
+PATH = click.Path(path_type=Path)
+POSITIVE = click.IntRange(1)
+
+
+@click.command("dress", context_settings={"show_default": True})
+@click.argument("specs", metavar="SPEC...", nargs=-1, required=True)
+@click.option("-n", "count", type=POSITIVE, default=len(DOMAINS), help="Skins per spec.")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="SKINS",
+)
+@click.option("--corpus", help="A folder of text, a JSON Lines file, or hf:OWNER/NAME.")
+@click.option("--column", default="text", help="The corpus's column that holds a passage.")
+@click.option("--model", required=True, help="The model's name, with which each skin is labelled.")
+@click.option("--base-url", help="An OpenAI-compatible server, as in http://localhost:8000/v1.")
+@click.option(
+    "--export-prompts",
+    "prompts",
+    type=PATH,
+    help="Write the open prompts to a folder, or to a .jsonl batch.",
+)
+@click.option(
+    "--import-replies",
+    "replies",
+    type=PATH,
+    help=f"Read a folder of ID{REPLY} files, or a batch's output.",
+)
+@click.option("--attempts", type=POSITIVE, default=ATTEMPTS, help="Replies allowed for one skin.")
+@click.option("--concurrency", type=POSITIVE, default=CONCURRENCY, help="Requests in flight.")
+@click.option(
+    "--retries", type=click.IntRange(0), default=RETRIES, help="For a request that fails."
+)
+@click.option(
+    "--max-tokens", type=POSITIVE, default=MAX_TOKENS, help="For a reply, reasoning included."
+)
+@click.option("--temperature", type=click.FloatRange(0, 2), help="By default the server's.")
+def command(
+    specs: tuple[str, ...],
+    count: int,
+    output: Path,
+    corpus: str | None,
+    column: str,
+    model: str,
+    base_url: str | None,
+    prompts: Path | None,
+    replies: Path | None,
+    attempts: int,
+    concurrency: int,
+    retries: int,
+    max_tokens: int,
+    temperature: float | None,
+) -> None:
+    """Have a model write skins for `vhd generate --skins`. The same command resumes a run."""
+    if bool(base_url) == bool(prompts or replies):
+        raise click.UsageError("give either --base-url, or --export-prompts or --import-replies")
+    options = {} if temperature is None else {"temperature": temperature}
+    server = None
+    if base_url:
+        server = ModelServer(
+            base_url, model, concurrency=concurrency, retries=retries, options=options
+        )
+    families = [vhd.load(spec) for spec in specs]
+    jobs = plan_jobs(families, count, read_corpus(corpus, column) if corpus else [])
+    with _claimed(output) if server else nullcontext():
+        workshop = Workshop(output, jobs, model, attempts)
+        failures = _ask(workshop, server, max_tokens) if server else []
+    for key, faults in import_replies(workshop, replies) if replies else ():
+        click.echo(f"{key}: {'sent back' if faults else 'admitted'}")
+        click.echo("".join(f"  - {fault}\n" for fault in faults), nl=False)
+    if server or replies:
+        _report(workshop)
+    if prompts:
+        written = export_prompts(
+            workshop, prompts, {"max_completion_tokens": max_tokens, **options}
+        )
+        click.echo(f"Wrote {written} prompts to {prompts}")
+    if failures:
+        left = sum(map(workshop.is_open, jobs))
+        raise ServerError(f"{failures[0]}. {left} skins are left, and the same command resumes")
+    if server and not workshop.admitted:
+        raise vhd.VhdError("no skin was admitted: try a more capable model, or more --attempts")
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    """Two runs would pay for the same skins twice."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with locked(folder):
+            yield
+    except OSError as error:
+        raise vhd.DataError(f"cannot write to {folder}: {error.strerror}") from None
+
+
+def _ask(workshop: Workshop, server: ModelServer, max_tokens: int) -> list[str]:
+    errors, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=errors, transient=errors.is_terminal) as bar:
+        task = bar.add_task("Dressing", total=sum(map(workshop.is_open, workshop.jobs)))
+        return asyncio.run(ask_server(workshop, server, max_tokens, lambda: bar.advance(task)))
+
+
+def _report(workshop: Workshop) -> None:
+    table = Table("Family", "Asked", "Answered", "Admitted", "First try", "Attempts", box=None)
+    for name in dict.fromkeys(job.family.name for job in workshop.jobs):
+        each = tally(workshop, [job for job in workshop.jobs if job.family.name == name])
+        figures = each.asked, each.answered, each.admitted, each.first_try, each.attempts
+        table.add_row(name, *map(str, figures))
+    Console().print(table)
+    total = tally(workshop, workshop.jobs)
+    if total.answered:
+        admitted, at_once = total.admitted / total.answered, total.first_try / total.answered
+        click.echo(f"Yield {admitted:.1%}, and {at_once:.1%} at the first try")
+        click.echo(f"Output tokens{' (estimated)' * total.estimated}: {total.tokens:,}")
+    if total.admitted:
+        click.echo(
+            f"{total.tokens // total.admitted:,} tokens for each admitted skin; the longest has "
+            f"{total.longest:,}. Domain entropy {total.entropy:.3f}, over {total.domains} domains"
+        )
+    reasons = Counter(skin.attempts[-1].faults[0] for skin in workshop.rejected.values())
+    for reason, times in reasons.most_common(5):
+        click.echo(f"{times} sent back for: {reason}")
