@@ -3,8 +3,9 @@
 import json
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, Self
 
@@ -42,13 +43,38 @@ def _scan(path: Path) -> Iterator[tuple[Row, int]]:
         raise DataError(f"cannot read {path}: {error.strerror}") from None
 
 
+def drop_rows(path: Path, unwanted: Callable[[Row], bool]) -> None:
+    """Rewrites a closed journal without some rows. If that is interrupted, all of them stay."""
+    scratch = path.with_name(f".{path.name}.tmp")
+    try:
+        with _writing(path):
+            scratch.unlink(missing_ok=True)
+            with Journal(scratch) as kept:
+                for row in filterfalse(unwanted, read_journal(path)):
+                    kept.append(row)
+            scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise DataError(
+            f"cannot write to {path}: {error.strerror}. Finished rows are kept, and the same "
+            "command resumes"
+        ) from None
+
+
 class Journal:
     """Use it in `with`, under `files.locked`. It appends after the last whole row."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         end = max((end for _, end in _scan(path)), default=0)
-        with self._writing():
+        with _writing(self.path):
             self._stream = path.open("a+b", buffering=0)
             self._stream.truncate(end)
             self._stream.seek(max(0, end - 1))
@@ -60,12 +86,12 @@ class Journal:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with self._writing(), self._stream:
+        with _writing(self.path), self._stream:
             os.fsync(self._stream.fileno())
 
     def append(self, row: Mapping[str, object]) -> None:
         line = memoryview(json.dumps(row, separators=(",", ":"), allow_nan=False).encode() + b"\n")
-        with self._writing():
+        with _writing(self.path):
             start = self._stream.seek(0, os.SEEK_END)
             try:
                 while line:
@@ -77,13 +103,3 @@ class Journal:
             if time.monotonic() - self._synced > _SYNC_SECONDS:
                 os.fsync(self._stream.fileno())
                 self._synced = time.monotonic()
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise DataError(
-                f"cannot write to {self.path}: {error.strerror}. Finished rows are kept, and the "
-                "same command resumes"
-            ) from None

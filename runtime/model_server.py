@@ -15,16 +15,18 @@ from vhd.compiler.errors import DataError, VhdError
 Message = dict[str, Any]
 
 API_KEY_VARIABLE = "OPENAI_API_KEY"
+REASONING_KEYS = ("reasoning", "reasoning_content")  # a server takes back the one that it sends
 CONCURRENCY = 32
 RETRIES = 5
 TIMEOUT = 1800.0  # replies are not streamed, so this covers the queue and a whole turn
 
 # The protocol has no status for a full context, so each server's wording is matched.
 _OVERFLOW = re.compile(
-    r"context[ _](length|size|window)|maximum model length|(prompt|input) is too long"
+    r"context[ _](length|size|window)|maximum model length|max_model_len|(prompt|input) is too long"
     r"|max_tokens must be at least 1|max_(completion_)?tokens\W* is too large",
     re.IGNORECASE,
 )
+_NO_TOOLS = re.compile(r"--enable-auto-tool-choice|--jinja|does not support tools")
 
 
 class ServerError(VhdError):
@@ -32,7 +34,7 @@ class ServerError(VhdError):
 
 
 class ServerUnusable(ServerError):
-    """No request will succeed: the address, the model's name or the key is wrong."""
+    """No request will succeed: the address, the model, the key or the server's flags are wrong."""
 
 
 class ContextOverflow(VhdError):
@@ -41,7 +43,7 @@ class ContextOverflow(VhdError):
 
 @frozen
 class Completion:
-    message: Message  # the assistant's, in the protocol's shape, with `reasoning` if there was any
+    message: Message  # the assistant's, in the protocol's shape, to be sent back as it is
     cut_short: bool  # by the cap on tokens, or by the end of the context
     prompt_tokens: int | None  # None where the server does not count
     completion_tokens: int | None
@@ -125,8 +127,8 @@ class ModelServer:
 
     async def _request(self, body: Mapping[str, object]) -> Completion:
         # The client's typed `create` walks every message on every turn, which costs more than
-        # all the rest of a turn. ASCII also carries any lone surrogate that a model produced.
-        content = json.dumps(body).encode()
+        # all the rest of a turn. A lone surrogate from a model would make llama.cpp fail.
+        content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
         for attempt in range(self._retries + 1):
             if attempt:
                 await asyncio.sleep(min(0.25 * 2**attempt, 8))
@@ -151,6 +153,8 @@ class ModelServer:
             failure = f"{self.address} answered {status}: {self._shown(str(said))}"
             if status in (400, 413, 422) and _OVERFLOW.search(str(body)):
                 raise ContextOverflow(failure) from None
+            if _NO_TOOLS.search(failure):
+                raise ServerUnusable(failure) from None
             if status in (401, 403):
                 raise ServerUnusable(
                     f"{failure}. The key is read from ${API_KEY_VARIABLE}"
@@ -182,8 +186,7 @@ def _read(reply: Any) -> Completion:
     if not isinstance(content, str):
         content = "".join(part["text"] for part in content if part["type"] == "text")
     message: Message = {"role": "assistant", "content": content}
-    if reasoning := sent.get("reasoning") or sent.get("reasoning_content"):
-        message["reasoning"] = str(reasoning)
+    message |= {key: str(sent[key]) for key in REASONING_KEYS if sent.get(key)}
     if calls := sent.get("tool_calls"):
         message["tool_calls"] = [_read_call(call) for call in calls]
     usage = reply.get("usage") or {}
@@ -207,19 +210,12 @@ def _read_call(call: Any) -> dict[str, Any]:
 
 
 def _sendable(message: Message) -> Message:
-    """A message as a server will take it back."""
-    if message["role"] != "assistant":
-        return message
-    sendable = dict(message)
-    if "reasoning" in message:  # vLLM reads the one name, llama.cpp and SGLang the other
-        sendable["reasoning_content"] = message["reasoning"]
-    if calls := message.get("tool_calls"):
-        sendable["tool_calls"] = [_sendable_call(call) for call in calls]
-    return sendable
+    calls = message.get("tool_calls")
+    return message | {"tool_calls": [_sendable_call(call) for call in calls]} if calls else message
 
 
 def _sendable_call(call: dict[str, Any]) -> dict[str, Any]:
-    """Servers parse earlier calls for the chat template, and fail on a model's broken JSON.
+    """Some servers parse earlier calls for the chat template, and fail on a model's broken JSON.
 
     That would turn the model's mistake into a server's failure, which no mean counts.
     """

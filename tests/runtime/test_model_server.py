@@ -69,6 +69,7 @@ def test_an_empty_message_is_the_models_reply():
         "request (9000 tokens) exceeds the available context size (8192 tokens), try increasing it",
         "The decoder prompt (length 9000) is longer than the maximum model length of 8192.",
         "max_tokens must be at least 1, got -186.",
+        "max_completion_tokens=16384 cannot be greater than max_model_len=8192.",
     ],
 )
 def test_a_full_context_is_no_server_error(message):
