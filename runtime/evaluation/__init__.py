@@ -1,0 +1,1 @@
+"""Playing a dataset with a model or a reference player, and what is made of the results."""

@@ -1,0 +1,124 @@
+"""A model behind a server plays episodes, many at a time."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from attrs import asdict, frozen
+
+from vhd.runtime.datasets.reading import Dataset
+from vhd.runtime.evaluation.records import SERVER_ERROR, Job
+from vhd.runtime.evaluation.transcripts import Transcript
+from vhd.runtime.journal import Row
+from vhd.runtime.model_server import (
+    Completion,
+    ContextOverflow,
+    ModelServer,
+    ServerError,
+    ServerUnusable,
+)
+
+REMINDER = "The episode is not over. Continue by calling a tool."
+REMINDERS = 2  # in a row; at the next message without a call, the model has left
+FAILURES_IN_A_ROW = 8  # beyond those in flight together, after which the server is taken as down
+
+
+@frozen
+class Caps:
+    """The paper's."""
+
+    max_turns: int = 1000
+    turn_tokens: int = 16_384
+    episode_tokens: int = 120_000  # written by the model
+    context_tokens: int = 65_536
+
+
+class ModelPlayer:
+    """Plays one run, and then closes its server."""
+
+    def __init__(
+        self, server: ModelServer, caps: Caps | None = None, seed: int | None = None
+    ) -> None:
+        self.server, self.caps, self.seed = server, caps or Caps(), seed
+        self.name = server.model
+        self.settings: dict[str, Any] = {**asdict(self.caps), **server.options, "seed": seed}
+        self._failures = 0
+        self._halt: ServerError | None = None
+
+    def play(self, dataset: Dataset, jobs: Iterable[Job], keep: Callable[[Row], None]) -> None:
+        asyncio.run(self._play_all(dataset, jobs, keep))
+        if self._halt:
+            raise self._halt
+
+    async def _play_all(
+        self, dataset: Dataset, jobs: Iterable[Job], keep: Callable[[Row], None]
+    ) -> None:
+        waiting = iter(jobs)
+
+        async def work() -> None:
+            while not self._halt and (job := next(waiting, None)):
+                transcript = Transcript(dataset[job.environment.id], job.form)
+                try:
+                    await self._converse(job, transcript)
+                    self._failures = 0
+                except ServerError as error:
+                    transcript.stop(SERVER_ERROR, str(error))
+                    self._count(error)
+                keep(transcript.row(job))
+
+        async with self.server:
+            try:
+                async with asyncio.TaskGroup() as group:
+                    for _ in range(self.server.concurrency):
+                        group.create_task(work())
+            except ExceptionGroup as errors:
+                raise errors.exceptions[0] from None
+
+    def _count(self, error: ServerError) -> None:
+        self._failures += 1
+        if isinstance(error, ServerUnusable):
+            self._halt = error
+        elif self._failures >= self.server.concurrency + FAILURES_IN_A_ROW:
+            self._halt = ServerError(f"stopped after {self._failures} failures in a row: {error}")
+
+    async def _converse(self, job: Job, transcript: Transcript) -> None:
+        caps, context, reminders = self.caps, 0, 0
+        while not transcript.ending:
+            left = caps.episode_tokens - (transcript.completion_tokens or 0)
+            if transcript.turns >= caps.max_turns:
+                return transcript.stop("out_of_messages")
+            if left <= 0:
+                return transcript.stop("out_of_tokens")
+            if reminders:
+                transcript.messages.append({"role": "user", "content": REMINDER})
+            try:
+                # The last prompt is part of this one, so the cap never falls below the room left.
+                room = max(1, caps.context_tokens - context)
+                completion = await self._ask(job, transcript, min(caps.turn_tokens, left, room))
+            except ContextOverflow as overflow:
+                if transcript.turns:
+                    return transcript.stop("out_of_context")
+                raise ServerError(f"the opening prompt does not fit: {overflow}") from None
+            context, message = completion.prompt_tokens or 0, completion.message
+            await transcript.take_turn_async(message)
+            reminders = 0 if "tool_calls" in message else reminders + 1
+            if reminders > REMINDERS:
+                transcript.stop("out_of_tokens" if completion.cut_short else "abandoned")
+
+    async def _ask(self, job: Job, transcript: Transcript, max_tokens: int) -> Completion:
+        completion = await self.server.complete(
+            transcript.messages,
+            tools=transcript.episode.tools,
+            max_tokens=max_tokens,
+            seed=None if self.seed is None else job.seed(self.seed, transcript.turns),
+        )
+        read, written = completion.prompt_tokens, completion.completion_tokens
+        transcript.cut_short += completion.cut_short
+        if read:
+            transcript.prompt_tokens = (transcript.prompt_tokens or 0) + read
+        if written:
+            transcript.completion_tokens = (transcript.completion_tokens or 0) + written
+        # A server with a longer context gives the same scores as one that stops at the cap.
+        if (used := (read or 0) + (written or 0)) > self.caps.context_tokens:
+            raise ContextOverflow(f"{used:,} tokens, where the cap is {self.caps.context_tokens:,}")
+        return completion

@@ -1,0 +1,201 @@
+"""A run on disk: `run.json`, and `episodes.jsonl` with one row an episode."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict, define, field, frozen
+from attrs.validators import instance_of
+
+from vhd.compiler.errors import DataError
+from vhd.runtime.datasets.reading import Dataset, open_dataset
+from vhd.runtime.evaluation.records import SERVER_ERROR, Key, Record
+from vhd.runtime.files import locked, read_json, write_text
+from vhd.runtime.journal import Journal, Row, drop_rows, read_journal
+from vhd.runtime.model_server import Message
+
+FORMAT = "vhd-run"
+VERSION = 1
+MANIFEST = "run.json"
+EPISODES = "episodes.jsonl"
+
+
+@define
+class RunManifest:
+    player: str = field(validator=instance_of(str))
+    settings: dict[str, Any] = field(validator=instance_of(dict))  # all that bears on a score
+    dataset: str = field(validator=instance_of(str))  # its path, from the run's folder
+    dataset_sha256: str = field(validator=instance_of(str))
+    planned: int = field(validator=instance_of(int))
+
+
+def fingerprint(dataset: Dataset) -> str:
+    """The same wherever the dataset lies, and whatever line ends it was checked out with."""
+    digest = hashlib.sha256()
+    for part in dataset.manifest.parts:
+        digest.update(part.spec_sha256.encode())
+        try:
+            with (dataset.folder / part.file).open("rb") as stream:
+                for line in stream:
+                    digest.update(line.strip())
+        except OSError as error:
+            raise DataError(f"cannot read {error.filename}: {error.strerror}") from None
+    return digest.hexdigest()
+
+
+def open_run(folder: str | PathLike[str]) -> "Run":
+    path = Path(folder)
+    manifest, records = _read_manifest(path), (record for record, _ in _episodes(path))
+    return Run(path, manifest, sorted(records, key=lambda record: record.key))
+
+
+@frozen
+class Run:
+    folder: Path
+    manifest: RunManifest
+    records: list[Record] = field(repr=False)
+
+    @property
+    def name(self) -> str:
+        """Its folder as it was given, or the folder's own name if that was a long way round."""
+        is_plain = (
+            self.folder.name and not self.folder.is_absolute() and ".." not in self.folder.parts
+        )
+        return self.folder.as_posix() if is_plain else self.folder.resolve().name
+
+    @property
+    def missing(self) -> int:
+        """Episodes that were asked for, and have no row yet."""
+        return max(0, self.manifest.planned - len(self.records))
+
+    def episodes(self) -> Iterator[tuple[Record, list[Message]]]:
+        """Each stored record with its transcript, read one at a time."""
+        return _episodes(self.folder)
+
+    def dataset(self, folder: Path | None = None) -> Dataset:
+        """The dataset that was played, from where it then was or from `folder`."""
+        path = folder or Path(os.path.normpath(self.folder.resolve() / self.manifest.dataset))
+        if not (folder or path.is_dir()):
+            raise DataError(f"the dataset of {self.folder} is no longer at {path}: give --dataset")
+        dataset = open_dataset(path)
+        if fingerprint(dataset) != self.manifest.dataset_sha256:
+            raise DataError(
+                f"{path} is not the dataset that {self.folder} played: give that with --dataset"
+            )
+        return dataset
+
+
+def _episodes(folder: Path) -> Iterator[tuple[Record, list[Message]]]:
+    path, seen = folder / EPISODES, set[Key]()
+    for number, row in enumerate(read_journal(path), 1):
+        try:
+            record = Record.of(row)
+            _check_messages(row["transcript"])
+            if record.key in seen:
+                raise ValueError("an earlier row holds the same episode")
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error.args[0]
+            raise DataError(f"{path}: row {number} is damaged: {cause}") from None
+        seen.add(record.key)
+        yield record, row["transcript"]
+
+
+def _check_messages(messages: Any) -> None:
+    for message in messages:
+        texts = [message["role"], message["content"]]
+        for call in message.get("tool_calls") or ():
+            texts += [call["id"], call["function"]["name"], call["function"]["arguments"]]
+        if not all(isinstance(text, str) for text in texts):
+            raise TypeError("a message holds something other than text")
+
+
+def _read_manifest(folder: Path) -> RunManifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise DataError(f"{folder} is not a run: it has no {MANIFEST}")
+    content = read_json(path)
+    if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
+        raise DataError(f"{path} is not the manifest of a vhd-play run")
+    if (version := content.pop("version", None)) != VERSION:
+        raise DataError(
+            f"{path} has format version {version}, and this release reads {VERSION}: "
+            "upgrade vhd-play"
+        )
+    try:
+        return RunManifest(**content)
+    except TypeError as error:
+        raise DataError(f"{path} is damaged: {error.args[0]}") from None
+
+
+@define
+class RunWriter:
+    journal: Journal
+    done: set[Key]
+
+    def add(self, row: Row) -> None:
+        self.journal.append(row)
+        self.done.add((row["id"], row["form"], row["rollout"]))
+
+
+@contextmanager
+def writing_run(
+    folder: Path,
+    dataset: Dataset,
+    player: str,
+    settings: dict[str, Any],
+    wanted: Iterable[Key] = (),
+    overwrite: bool = False,
+) -> Iterator[RunWriter]:
+    """Starts a run, or continues the one in the folder. `wanted` are the episodes to be played."""
+    wanted, path = set(wanted), folder / EPISODES
+    place = Path(os.path.relpath(dataset.folder.resolve(), folder.resolve())).as_posix()
+    manifest = RunManifest(player, json.loads(json.dumps(settings)), place, fingerprint(dataset), 0)
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked(folder))
+            kept = _claim(folder, manifest, overwrite)
+            manifest.planned = len(wanted | {record.key for record in kept})
+            content = {"format": FORMAT, "version": VERSION, **asdict(manifest)}
+            write_text(folder / MANIFEST, json.dumps(content, indent=2) + "\n")
+        except OSError as error:
+            raise DataError(f"cannot write to {folder}: {error.strerror}") from None
+        again = wanted & {record.key for record in kept if record.ending == SERVER_ERROR}
+        if again:
+            drop_rows(path, lambda row: (row["id"], row["form"], row["rollout"]) in again)
+        yield RunWriter(stack.enter_context(Journal(path)), {r.key for r in kept} - again)
+
+
+def _claim(folder: Path, wanted: RunManifest, overwrite: bool) -> list[Record]:
+    """The records that the new run carries on from."""
+    path = folder / EPISODES
+    if not (folder / MANIFEST).exists():
+        if path.exists():
+            raise DataError(f"{path} is not part of a run: choose another folder")
+        return []
+    found = _read_manifest(folder)
+    records = [] if overwrite else open_run(folder).records
+    # A run that got nothing from its server, as after a misspelt model, holds nothing to lose.
+    if all(record.ending == SERVER_ERROR and not record.turns for record in records):
+        path.unlink(missing_ok=True)
+        return []
+    if difference := _difference(found, wanted):
+        raise DataError(f"{folder} holds a run {difference}: choose a new folder, or --overwrite")
+    return records
+
+
+def _difference(found: RunManifest, wanted: RunManifest) -> str | None:
+    if found.dataset_sha256 != wanted.dataset_sha256:
+        return "on another dataset"
+    if found.player != wanted.player:
+        return f"by {found.player}, not {wanted.player}"
+    for name in found.settings | wanted.settings:
+        before, now = (json.dumps(m.settings.get(name), sort_keys=True) for m in (found, wanted))
+        if before != now:
+            return f"with {name.replace('_', ' ')} {before}, not {now}"
+    return None
