@@ -1,0 +1,1 @@
+"""Environments for agents that bring their own loop: MCP and Gymnasium."""
