@@ -12,7 +12,7 @@ from vhd.compiler.emit.rules import Words, played
 from vhd.compiler.support.builtins import BUILTINS
 
 LETTERS = 2  # an index as short as `p` is kept, and a skin's names are longer
-CHARACTERS = 5_400  # of a skin as compact JSON: under 1,500 tokens
+CHARACTERS = 5_300  # of a skin as compact JSON: under 1,500 tokens
 CHARACTERS_A_NAME = 170  # which a family with many names is allowed instead
 KEYWORDS = {
     "and", "not", "for", "else", "true", "false", "int", "real", "bool", "sum", "any", "all",

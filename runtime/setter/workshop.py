@@ -16,7 +16,7 @@ from vhd.runtime.skins.skin import Attempt, Skin, checked, read_skin
 
 ATTEMPTS = 3
 REJECTED = "rejected"
-CHARACTERS_A_TOKEN = 3.8  # for a reply that no server has counted
+CHARACTERS_A_TOKEN = 3.6  # for a reply that no server has counted
 MAX_FAULTS = 12
 
 
