@@ -4,7 +4,7 @@ from functools import lru_cache
 from types import TracebackType
 from typing import Any
 
-from vhd.compiler.errors import LocatedError, SpecError
+from vhd.compiler.errors import LocatedError, SpecError, VhdError
 from vhd.runtime.artifacts import Artifacts
 
 
@@ -18,7 +18,7 @@ class Spec:
         self.sense = 1 if self.interface["maximize"] else -1
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (type(self), self.source, self.path)
+        return _unpickled, (type(self), self.source, self.path, self.artifacts.key)
 
     def source_line(self, line: int) -> str:
         return self.source.split("\n")[line - 1]
@@ -39,9 +39,12 @@ class Spec:
 
 
 @lru_cache(maxsize=256)
-def _unpickled(kind: type[Spec], source: str, path: str) -> Spec:
+def _unpickled(kind: type[Spec], source: str, path: str, key: str) -> Spec:
     """A worker loads each spec once, however many jobs name it."""
-    return kind(source, path)
+    spec = kind(source, path)
+    if spec.artifacts.key != key:
+        raise VhdError(f"{path} was compiled by another release of vhd-play than this process has")
+    return spec
 
 
 class Tracing:

@@ -6,6 +6,7 @@ from vhd.compiler.emit.printer import NOT, template, tuple_of
 from vhd.compiler.emit.python import Python, imports
 from vhd.compiler.emit.sizing import steps, write_longest_path
 from vhd.compiler.emit.templates import render
+from vhd.compiler.passes.default_lets import deferred_lets
 from vhd.compiler.passes.facts import can_compound
 
 
@@ -25,6 +26,7 @@ class _Replay(Python):
     def __init__(self, family: ir.Family) -> None:
         super().__init__(family)
         self.loops: list[ir.Symbol] = []
+        self.deferred = deferred_lets(family.play)
 
     def play(self) -> str:
         self.block(self.family.initial)
@@ -105,8 +107,10 @@ class _Replay(Python):
         return f"Message({template(text)!r}, {{{listed}}})"
 
     def block(self, block: ir.Block) -> None:
+        deferred = {id(define) for lets in self.deferred.values() for define in lets}
         for statement in block:
-            self.statement(statement)
+            if id(statement) not in deferred:
+                self.statement(statement)
 
     def statement(self, statement: ir.Statement) -> None:
         match statement:
@@ -154,6 +158,8 @@ class _Replay(Python):
 
     def decision(self, decision: ir.Decision) -> None:
         with self.indented("def _default():"):
+            for define in self.deferred[id(decision)]:
+                self.statement(define)
             for default in decision.defaults:
                 values = ", ".join(map(self.nested, default.values))
                 move = f"return {default.action!r}, [{values}], {default.span.line}"

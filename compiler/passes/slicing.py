@@ -1,13 +1,21 @@
 """Cuts `play` down to what can change the objective, a plan's legality or a spec error."""
 
 from vhd.compiler import ir
+from vhd.compiler.passes.default_lets import deferred_lets
 from vhd.compiler.passes.facts import can_fault
 
 
 def solver_view(family: ir.Family) -> ir.Block:
     """The initial state and then `play`, without what only the player needs."""
     needed = ir.mentions(family.objective)
-    silent = ir.rewrite(family.play, lambda n: ir.Text(n.span) if isinstance(n, ir.Text) else None)
+    deferred = {id(define) for lets in deferred_lets(family.play).values() for define in lets}
+
+    def undeferred(block: ir.Block) -> ir.Block:
+        return tuple(ir.with_bodies(s, undeferred) for s in block if id(s) not in deferred)
+
+    silent = ir.rewrite(
+        undeferred(family.play), lambda n: ir.Text(n.span) if isinstance(n, ir.Text) else None
+    )
     while True:
         kept = _keep(family.initial + silent, needed)
         reached = needed | ir.mentions(kept)

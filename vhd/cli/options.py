@@ -32,6 +32,9 @@ overrides = click.option(
     callback=_overrides,
     help="Override a size or a scalar param. May be repeated.",
 )
+ray_address = click.option(
+    "--ray-address", metavar="ADDRESS", help="Run on this Ray cluster instead of local processes."
+)
 data = click.option(
     "--data", type=click.Path(path_type=Path), help="A JSON file with your own sets and params."
 )
