@@ -10,7 +10,7 @@ level large: Activity = 10, Resource = 5, Period = 8
 level long: Activity = 6, Resource = 3, Period = 60
 
 visible param need[Resource, Activity]: real = round(uniform(0.5, 4), 1) "used per unit of activity"
-visible param supply[Resource, Period]: real = round(uniform(10, 25), 1) "delivered as a period opens"
+visible param supply[Resource, Period]: real = round(uniform(10, 25), 1) "arrives each period"
 visible param most[Activity]: real = round(uniform(5, 12), 1) "highest level in one period"
 visible param forecast[a in Activity, Period]: real = round(
     uniform(3, 6) * sum(need[r, a] for r in Resource) / len(Resource), 2

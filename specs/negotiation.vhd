@@ -11,12 +11,13 @@ level long: Lot = 20, Round = 5
 visible param soundings: int = len(Lot) - len(Lot) // 4 "lots that you may sound out"
 visible param delay: real = round(uniform(0.5, 2), 2) "lost with each rejected offer"
 visible param opening[Lot]: int = randint(50, 90) "the seller's first asking price"
-visible param worth[l in Lot]: int = round(opening[l] * uniform(0.8, 1.2)) "what a lot is worth to you"
+visible param worth[l in Lot]: int = round(opening[l] * uniform(0.8, 1.2))
+    "what a lot is worth to you"
 visible param guide[l in Lot]: int = round(opening[l] * uniform(0.5, 0.8))
     "what such a lot is said to fetch, which may be far from the floor"
 hidden param reserve[l in Lot]: int = min(opening[l], round(guide[l] * uniform(0.3, 1.4)))
     "the seller's floor"
-hidden param firmness[Lot]: real = round(lognormal(-0.5, 0.8), 2) "how late the seller concedes"
+hidden param firmness[Lot]: real = round(lognormal(-0.5, 0.8), 2) "how late concessions come"
 visible param pride: int = randint(6, 12) "how far short an offer may fall without giving offence"
 hidden param target[l in Lot, t in Round]: int = round(
     opening[l] - (opening[l] - reserve[l]) * (t / len(Round)) ** firmness[l]
@@ -41,7 +42,7 @@ play:
         grudge = grudge // 2
         for t in Round:
             action offer(bid: int in 0..opening[l]):
-                "Name a price for this lot. The seller accepts it, or rejects it."
+                "Name a price for this lot. If the seller accepts it, you move on to the next lot."
                 "A near miss may bring the asking price down. A very low offer hardens the seller."
                 let least = min(ask, target[l, t] + grudge)
                 if bid >= least:
@@ -55,11 +56,11 @@ play:
                     ask = (ask + least + 1) // 2
                 surplus -= delay
             or action accept():
-                "Pay the asking price for this lot."
+                "Pay the asking price for this lot, and move on."
                 surplus += worth[l] - ask
                 break
             or action walk_away():
-                "Pass on this lot."
+                "Leave this lot unbought, and move on."
                 break
             default offer(bid = min(guide[l], worth[l], ask)) if t < len(Round)
             default accept() if ask < worth[l]

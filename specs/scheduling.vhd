@@ -1,6 +1,6 @@
 family scheduling
     "In each shift, run every job once, one at a time on one machine. A job costs its weight for"
-    "each hour from the start of the shift until it is finished. You may examine {checks} of the runs."
+    "each hour of the shift that passes until it is finished. You may examine {checks} runs."
 
 set Job = 6 "jobs that recur in every shift"
 ordered set Shift = 2 "shifts"
@@ -23,7 +23,7 @@ visible total cost "weighted completion time"
 
 minimize cost
 turns len(Shift) * len(Job) + checks + 2 + len(Shift) // 2
-admit gap >= 10
+admit gap >= 20
 
 probe examine(s: Shift, j: Job):
     "Learn one job's true running time in one shift."

@@ -1,17 +1,17 @@
 family stopping
     "Sell {units} units to buyers who come one at a time, each with an offer for one unit."
-    "Take it, or pay {fee} to see the next. A refused offer is gone, and unsold units are worth nothing."
+    "Take it, or pay {fee} to see the next. A refused offer is gone. Unsold units are worthless."
 
-ordered set Step = 16 "buyers, in order of arrival"
-level small: Step = 8
+ordered set Step = 24 "buyers, in order of arrival"
+level small: Step = 10
 level large: Step = 40
-level long: Step = 80
+level long: Step = 90
 
 visible param units: int = max(1, len(Step) // 5) "units for sale"
-visible param fee: real = round(uniform(0.3, 1.5), 2) "charged for declining an offer"
+visible param fee: real = round(uniform(0.2, 1), 2) "charged for declining an offer"
 visible param forecast: real = round(uniform(40, 70), 1)
     "what offers are expected to be worth; the real market may be far better or worse"
-hidden param market: real = round(forecast * lognormal(0, 0.35), 2) "what offers are usually worth"
+hidden param market: real = round(forecast * lognormal(0, 0.5), 2) "what offers are usually worth"
 hidden param offer[Step]: real = round(market * lognormal(0, 0.4), 2) "worth of each offer"
 
 visible state unsold: int = units "units still for sale"
@@ -20,7 +20,7 @@ visible total gain "offers taken, less fees"
 
 maximize gain
 turns len(Step) + 2
-admit gap >= 5
+admit gap >= 10
 
 play:
     for t in Step:

@@ -7,9 +7,10 @@ level small: Job = 4
 level large: Job = 14
 level long: Job = 40, batch_size = 8
 
-visible param checks: int = len(Job) - len(Job) // 4 "jobs that you may examine"
+visible param checks: int = 2 * len(Job) // 3 "jobs that you may examine"
 visible param estimate[Job]: int = randint(2, 8) "expected running time, which is often wrong"
-hidden param hours[j in Job]: int = max(1, round(estimate[j] * uniform(0.3, 1.7))) "true running time"
+hidden param hours[j in Job]: int = max(1, round(estimate[j] * uniform(0.3, 1.7)))
+    "true running time"
 hidden param weight[Job]: int = randint(1, 9) "charged per hour late"
 visible param due[Job]: int = randint(2, 3 * len(Job)) "hour by which the job is due"
 visible param batch_size: int = len(Job) "about how many jobs make a batch"
