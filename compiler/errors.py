@@ -1,9 +1,15 @@
 """Every error that a user can be shown, and how a place in a spec is printed."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Literal
 
 from attrs import define, frozen
+
+MAX_ERRORS = 100
+MAX_QUOTED = 200  # characters of a source line
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")  # a terminal would obey these
 
 
 @frozen(order=True)
@@ -14,11 +20,15 @@ class Span:
     end_column: int
 
 
+START = Span(1, 1, 1, 1)
+
+
 @frozen(order=True)
 class Diagnostic:
     span: Span
     message: str
     hint: str = ""
+    severity: Literal["error", "warning"] = "error"
 
     @property
     def line(self) -> int:
@@ -29,17 +39,23 @@ class Diagnostic:
         return self.span.column
 
     def render(self, path: str, source: str) -> str:
+        """With no hint, it is about the whole file, and takes one line."""
+        heading = f"{path}:{self.line}:{self.column}: {self.severity}: {self.message}"
+        if not self.hint:
+            return heading
         text = source.split("\n")[self.line - 1]
         end = self.span.end_column if self.span.end_line == self.line else len(text) + 1
-        lead = "".join(c if c == "\t" else " " for c in text[: self.column - 1])
-        lines = [
-            f"{path}:{self.line}:{self.column}: error: {self.message}",
-            f"{self.line:>5} | {text}",
-            f"      | {lead}{'^' * max(1, end - self.column)}",
-        ]
-        if self.hint:
-            lines.append(f"      hint: {self.hint}")
-        return "\n".join(lines)
+        skipped = max(0, self.column - MAX_QUOTED // 2) if len(text) > MAX_QUOTED else 0
+        quoted = _CONTROL.sub("\ufffd", text[skipped : skipped + MAX_QUOTED])
+        lead = "".join(c if c == "\t" else " " for c in text[skipped : self.column - 1])
+        carets = "^" * max(1, min(end - self.column, len(quoted) - len(lead)))
+        return (
+            f"{heading}\n{self.line:>5} | {quoted}\n      | {lead}{carets}\n      hint: {self.hint}"
+        )
+
+
+class TooManyErrors(Exception):
+    """Ends a check early: past the first screens, more errors only cost time."""
 
 
 @define
@@ -50,6 +66,10 @@ class Report:
 
     def error(self, span: Span, message: str, hint: str) -> None:
         self.found.add(Diagnostic(span, message, hint))
+        if len(self.found) >= MAX_ERRORS:
+            last = max(self.found).span
+            self.found.add(Diagnostic(last, f"the check stopped at {MAX_ERRORS} errors"))
+            raise TooManyErrors
 
 
 def did_you_mean(name: str, known: Iterable[str], otherwise: str = "") -> str:

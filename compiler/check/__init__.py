@@ -1,27 +1,44 @@
 """Parsed lines to a checked, typed IR."""
 
+from contextlib import suppress
+from typing import NamedTuple
+
 from vhd.compiler import ir
 from vhd.compiler.check.control import check_control
 from vhd.compiler.check.declarations import lower_family
 from vhd.compiler.check.flow import check_flow
 from vhd.compiler.check.reads import check_reads
+from vhd.compiler.check.scope import Scope
 from vhd.compiler.check.solvable import check_solvable
-from vhd.compiler.errors import CompileError, Report, Span
+from vhd.compiler.errors import CompileError, Diagnostic, Report, Span, TooManyErrors
 from vhd.compiler.syntax.parser import parse
 
-MAX_SOURCE_CHARACTERS = 1_000_000
 CHECKS = (check_reads, check_control, check_flow, check_solvable)
 
 
+class Analysis(NamedTuple):
+    """All that could be learnt of a spec, which may have errors."""
+
+    family: ir.Family | None
+    errors: list[Diagnostic]
+    meanings: dict[Span, ir.Symbol]
+
+
+def analyse(source: str) -> Analysis:
+    report, family = Report(set()), None
+    scope = Scope(report)
+    with suppress(TooManyErrors):
+        lines = parse(source, report)
+        if lines or not report.found:
+            family = lower_family(lines, scope)
+            for check in CHECKS:
+                check(family, report)
+    return Analysis(family, sorted(report.found), scope.meanings)
+
+
 def check_source(source: str, path: str) -> ir.Family:
-    report = Report(set())
-    if len(source) > MAX_SOURCE_CHARACTERS:
-        message = f"the spec is longer than {MAX_SOURCE_CHARACTERS:,} characters"
-        report.error(Span(1, 1, 1, 1), message, "give large tables as data, with --data")
-        raise CompileError(sorted(report.found), path, source[:80])
-    family = lower_family(parse(source, report), report)
-    for check in CHECKS:
-        check(family, report)
-    if report.found:
-        raise CompileError(sorted(report.found), path, source)
+    family, errors, _ = analyse(source)
+    if errors:
+        raise CompileError(errors, path, source)
+    assert family
     return family

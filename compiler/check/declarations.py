@@ -10,7 +10,7 @@ from vhd.compiler.check.conversions import number, unknown
 from vhd.compiler.check.expressions import Tree
 from vhd.compiler.check.scope import PLAIN_TYPES, Scope, axes_of
 from vhd.compiler.check.statements import Statements, parts_of, take_strings
-from vhd.compiler.errors import Report, Span, did_you_mean
+from vhd.compiler.errors import START, did_you_mean
 from vhd.compiler.syntax.parser import Line, span_of
 
 REFERENCES = ("optimum", "baseline", "gap")
@@ -21,17 +21,15 @@ SINGLE = {
     "turns": "add `turns EXPR` before `play:`",
     "play": "end the file with a `play:` block",
 }
-START = Span(1, 1, 1, 1)
 
 
-def lower_family(lines: list[Line], report: Report) -> ir.Family:
-    return _Declarations(lines, report).family()
+def lower_family(lines: list[Line], scope: Scope) -> ir.Family:
+    return _Declarations(lines, scope).family()
 
 
 class _Declarations:
-    def __init__(self, lines: list[Line], report: Report) -> None:
-        self.lines, self.report = lines, report
-        self.scope = Scope(report)
+    def __init__(self, lines: list[Line], scope: Scope) -> None:
+        self.lines, self.scope, self.report = lines, scope, scope.report
         self.statements = Statements(self.scope)
         self.expressions = self.statements.expressions
         self.symbols: list[ir.Symbol] = []
@@ -198,6 +196,7 @@ class _Declarations:
             for keyword in parts_of(line)[1].children:
                 name, tree = keyword.children
                 if name == symbol.name:
+                    self.scope.meanings[span_of(name)] = symbol
                     self.overrides[id(line)].append(
                         ir.Define(span_of(keyword), symbol, lower(tree))
                     )

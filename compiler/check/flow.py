@@ -1,102 +1,51 @@
-"""Follows hidden data through `play`, so that no refusal, message or default gives it away.
-
-Each value carries the set of taints that it may have on some path:
-
-- `hidden`: built from a hidden param or state. It never clears.
-- `fresh`: built from visible state that hidden data changed during this call, or set on a path
-  that hidden data chose. The next decision shows both, which clears it.
-- `unshown`: was `fresh`, but the state was overwritten before the player saw it.
-"""
-
-from attrs import define, evolve, field, frozen
+"""Follows hidden data through `play`, so that no refusal, message or default gives it away."""
 
 from vhd.compiler import ir
+from vhd.compiler.check.taints import CLEAN, Facts, Taint, Taints, cell_of, join
 from vhd.compiler.errors import Report
 
-# Per axis: a loop's variable, ("earlier", variable) for its past rounds, a constant, or None.
-Cell = tuple[object, ...]
-
-
-@frozen
-class Taint:
-    kind: str
-    source: str  # the hidden param or state
-    through: ir.Symbol | None = None  # the visible state that carried it
-
-
-Taints = frozenset[Taint]
-CLEAN: Taints = frozenset()
-
-
-@define
-class Facts:
-    held: frozenset[tuple[ir.Symbol, Cell, Taint]] = field(factory=frozenset)
-    path: Taints = CLEAN  # what decides, within this call, whether play gets here
+SECRET = ("hidden",)
+UNSEEN = ("hidden", "fresh", "unshown", "survived")
 
 
 def check_flow(family: ir.Family, report: Report) -> None:
-    _Flow(report).block(family.play, Facts())
+    facts = Facts()
+    for define in family.initial:
+        state, cell = define.symbol, (None,) * len(define.symbol.axes)
+        taints = (Taint("opening", t.source, state, cell) for t in facts.taints(define.value))
+        facts = Facts(facts.held | {(state, cell, taint) for taint in taints})
+    _Flow(report).block(family.play, facts)
 
 
-def _join(*reaching: Facts | None) -> Facts | None:
-    live = [facts for facts in reaching if facts]
-    if not live:
-        return None
-    return Facts(frozenset().union(*(f.held for f in live)), CLEAN.union(*(f.path for f in live)))
+def _decides(part: object) -> bool:
+    return any(isinstance(node, ir.Decision) for node in ir.walk(part))
 
 
-def _cell(ref: ir.Ref) -> Cell:
-    def key(index: ir.Expr) -> object:
-        if isinstance(index, ir.Within):
-            index = index.operand
-        if isinstance(index, ir.Ref) and index.symbol.kind == "loop":
-            return index.symbol
-        return index.value if isinstance(index, ir.Const) else None
-
-    return tuple(map(key, ref.indices))
-
-
-def _may_overlap(written: Cell, read: Cell) -> bool:
-    return not any(
-        a == ("earlier", b) or (isinstance(a, int) and isinstance(b, int) and a != b)
-        for a, b in zip(written, read)
-    )
-
-
-def _rekeyed(facts: Facts | None, old: tuple[object, ...], new: object) -> Facts | None:
-    if facts is None:
-        return None
-    held = ((s, tuple(new if k in old else k for k in cell), t) for s, cell, t in facts.held)
-    return Facts(frozenset(held), facts.path)
-
-
-def _as_fresh(taints: Taints) -> Taints:
-    return frozenset(Taint("fresh", taint.source) for taint in taints)
+def _writes(part: object) -> list[ir.Ref]:
+    return [update.target for update in ir.find(part, ir.Update)]
 
 
 class _Flow:
     def __init__(self, report: Report) -> None:
         self.report = report
-        self.broken: list[list[Facts]] = [[]]
-        self.loop_decides = [True]
         self.reported: set[int] = set()
+        self.depth = 0  # of open branches and loops
+        self.loops: list[tuple[int, ir.Loop, list[Facts]]] = []  # each with what its breaks carry
+        self.heads: dict[int, Facts | None] = {}  # so that nested loops settle once, not each time
+        # The player is not told the round of a `repeat`, and cannot count the rounds unless each
+        # has a decision of its own. This is the depth of the innermost such loop.
+        self.uncounted = 0
+        self.declared_at: dict[ir.Symbol, int] = {}
 
-    def read(self, ref: ir.Ref, facts: Facts) -> Taints:
-        if not ref.symbol.visible:
-            return frozenset([Taint("hidden", ref.symbol.name)])
-        cell = _cell(ref)
-        return frozenset(t for s, at, t in facts.held if s is ref.symbol and _may_overlap(at, cell))
-
-    def taints(self, part: object, facts: Facts) -> Taints:
-        return CLEAN.union(*(self.read(ref, facts) for ref in ir.find(part, ir.Ref)))
-
-    def forbid(self, part: object, facts: Facts, role: str, hint: str, strict: bool) -> None:
+    def forbid(
+        self, part: object, facts: Facts, role: str, hint: str, kinds: tuple[str, ...]
+    ) -> None:
         for ref in ir.find(part, ir.Ref):
-            found = [t for t in self.read(ref, facts) if strict or t.kind == "hidden"]
+            found = [taint for taint in facts.read(ref) if taint.kind in kinds]
             if not found or id(ref) in self.reported:
                 continue
             self.reported.add(id(ref))
-            taint = min(found, key=lambda taint: (taint.kind != "hidden", taint.source))
+            taint = min(found, key=lambda taint: (kinds.index(taint.kind), taint.source))
             if not ref.symbol.visible:
                 why = "is hidden"
             elif taint.kind == "fresh":
@@ -106,7 +55,12 @@ class _Flow:
             self.report.error(ref.span, f"{role} reads `{ref.symbol.name}`, which {why}", hint)
 
     def block(self, block: ir.Block, facts: Facts | None) -> Facts | None:
-        for statement in block:
+        # A local that is defined before such a loop lives through an unknown number of decisions.
+        loops = [k for k, s in enumerate(block) if isinstance(s, ir.Loop) and ir.breaks(s.body)]
+        last = max((k for k in loops if _decides(block[k])), default=0)
+        for k, statement in enumerate(block):
+            if isinstance(statement, ir.Define):
+                self.declared_at[statement.symbol] = 0 if k < last else self.depth
             # Code that no path reaches is still held to the rules.
             after = self.statement(statement, facts or Facts())
             facts = after if facts else None
@@ -115,18 +69,22 @@ class _Flow:
     def statement(self, statement: ir.Statement, facts: Facts) -> Facts | None:
         match statement:
             case ir.Define(symbol=symbol):
-                kept = {fact for fact in facts.held if fact[0] is not symbol}
-                new = {(symbol, (), taint) for taint in self.taints(statement.value, facts)}
-                return Facts(frozenset(kept | new), facts.path)
-            case ir.Update():
+                taints = facts.taints(statement.value)
+                varies = any(s.kind in ("state", "var", "let") for s in ir.mentions(statement))
+                if varies or symbol.kind == "var":
+                    taints |= self.drift(symbol, facts)
+                kept = frozenset(fact for fact in facts.held if fact[0] is not symbol)
+                return Facts(kept | {(symbol, (), taint) for taint in taints}, facts.path)
+            case ir.Update() if statement.target.symbol.visible:
                 return self.update(statement, facts)
             case ir.Require():
                 self.require(statement, facts)
             case ir.Say():
                 hint = "a message names only what is visible; show hidden data with `reveal`"
-                self.forbid(statement.message, facts, "this message", hint, strict=False)
+                self.forbid(statement.message, facts, "this message", hint, SECRET)
             case ir.Break():
-                self.broken[-1].append(facts)
+                if self.loops:
+                    self.loops[-1][2].append(facts)
                 return None
             case ir.Stop():
                 return None
@@ -135,74 +93,106 @@ class _Flow:
             case ir.Loop():
                 return self.loop(statement, facts)
             case ir.Decision():
-                shown = Facts(frozenset(fact for fact in facts.held if fact[2].kind != "fresh"))
+                shown = facts.at_decision()
                 hint = "the default policy knows only what the player sees"
-                self.forbid(statement.defaults, shown, "this `default`", hint, strict=False)
-                return _join(*(self.block(action.body, shown) for action in statement.actions))
+                self.forbid(statement.defaults, shown, "this `default`", hint, SECRET)
+                return join(*(self.block(action.body, shown) for action in statement.actions))
         return facts
 
     def require(self, require: ir.Require, facts: Facts) -> None:
         hint = "a refusal must teach nothing: use `if`, and charge a penalty instead"
-        self.forbid((require.test, require.message), facts, "this `require`", hint, strict=True)
-        if facts.path and id(require) not in self.reported:
+        self.forbid((require.test, require.message), facts, "this `require`", hint, UNSEEN)
+        sources = [taint.source for taint in facts.path if taint.kind in UNSEEN]
+        if sources and id(require) not in self.reported:
             self.reported.add(id(require))
-            source = min(taint.source for taint in facts.path)
-            message = f"whether this `require` is reached depends on the hidden `{source}`"
+            message = f"whether this `require` is reached depends on the hidden `{min(sources)}`"
             self.report.error(require.span, message, hint)
 
+    def drift(self, symbol: ir.Symbol, facts: Facts) -> Taints:
+        """What decides which round this is, if `symbol` could tell the rounds apart."""
+        if self.declared_at.get(symbol, 0) >= self.uncounted:
+            return CLEAN
+        return frozenset(t for t in facts.path if not t.scope and t.kind != "survived")
+
     def update(self, update: ir.Update, facts: Facts) -> Facts:
-        symbol, cell = update.target.symbol, _cell(update.target)
-        if not symbol.visible:
-            return facts
-        incoming = self.taints((update.value, update.target.indices), facts) | facts.path
-        held = set(facts.held)
-        if symbol.kind != "var":
-            incoming = frozenset(Taint("fresh", taint.source, symbol) for taint in incoming)
-            if update.operator == "=":
-                held = {
-                    (
-                        s,
-                        at,
-                        evolve(t, kind="unshown")
-                        if t.through is symbol and s.kind in ("let", "var")
-                        else t,
-                    )
-                    for s, at, t in held
-                }
+        symbol, cell = update.target.symbol, cell_of(update.target)
+        incoming = facts.taints((update.value, update.target.indices))
+        incoming |= {taint for taint in facts.path if taint.scope} | self.drift(symbol, facts)
+        own = {fact for fact in facts.held if fact[0] is symbol}
         if update.operator == "=" and None not in cell:
-            held = {fact for fact in held if fact[:2] != (symbol, cell)}
-        return Facts(frozenset(held | {(symbol, cell, taint) for taint in incoming}), facts.path)
+            own = {fact for fact in own if fact[1] != cell}
+        others = Facts(frozenset(fact for fact in facts.held if fact[0] is not symbol), facts.path)
+        if symbol.kind != "var":
+            # The player can undo the addition of a known amount, but no other change.
+            if incoming or update.operator == "=":
+                local = frozenset(fact for fact in others.held if fact[0].kind in ("let", "var"))
+                lost = Facts(local, facts.path).mapped(lambda t: t.unshown_by([update.target]))
+                others = Facts(others.held - local | lost.held, lost.path)
+            incoming = frozenset(
+                Taint(
+                    "opening" if t.kind == "opening" else "fresh", t.source, symbol, cell, t.scope
+                )
+                for t in incoming
+            )
+        return Facts(others.held | own | {(symbol, cell, t) for t in incoming}, others.path)
 
     def branch(self, statement: ir.If, facts: Facts) -> Facts | None:
-        tested, ends = CLEAN, []
+        self.depth += 1
+        breaks = bool(self.loops) and ir.breaks((statement,))
+        # A write on one path also keeps the player from telling that another path was taken.
+        writes = _writes(self.loops[-1][1] if breaks else statement)
+        ends = []
         for arm in statement.arms:
-            tested |= self.taints(arm.test, facts)
-            ends.append(self.block(arm.body, Facts(facts.held, facts.path | tested)))
-        ends.append(self.block(statement.otherwise, Facts(facts.held, facts.path | tested)))
-        after = _join(*ends)
-        if after and not (ir.exits((statement,)) or ir.find(statement, ir.Decision)):
-            after.path = facts.path
-        elif after and (self.loop_decides[-1] or not ir.breaks((statement,))):
-            after.path = (after.path & facts.path) | _as_fresh(after.path - facts.path)
-        return after
+            tested = {
+                t.unshown_by(writes)._replace(scope=self.depth) for t in facts.taints(arm.test)
+            }
+            facts = Facts(facts.held, facts.path | tested)
+            ends.append(self.block(arm.body, facts))
+        ends.append(self.block(statement.otherwise, facts))
+        after = join(*ends)
+        if after and breaks:  # the tests also govern the rest of the loop
+            rest = {
+                t._replace(scope=self.loops[-1][0]) for t in after.path if t.scope == self.depth
+            }
+            after = Facts(after.held, after.path | rest)
+        elif after and sum(end is not None for end in ends) == 1:  # the other arms stop
+            after = after.mapped(
+                lambda t: Taint("survived", t.source) if t.scope == self.depth else t
+            )
+        return self.close(statement, after)
 
     def loop(self, loop: ir.Loop, facts: Facts) -> Facts | None:
-        variable = loop.over if isinstance(loop.over, ir.Symbol) else object()
-        decides = bool(ir.find(loop.body, ir.Decision))
-        self.broken.append([])
-        self.loop_decides.append(decides)
-        head: Facts | None = facts
+        variable = loop.over if isinstance(loop.over, ir.Symbol) else None
+        self.depth += 1
+        self.loops.append((self.depth, loop, []))
+        outer = self.uncounted
+        if not variable and not any(isinstance(each, ir.Decision) for each in loop.body):
+            self.uncounted = self.depth
+        head = join(facts, self.heads.get(id(loop)))
         while True:
             end = self.block(loop.body, head)
-            again = _join(head, _rekeyed(end, (variable,), ("earlier", variable)))
+            again = join(
+                head, end and (end.rekeyed((variable,), ("earlier", variable)) if variable else end)
+            )
             if again == head:
                 break
             head = again
-        self.loop_decides.pop()
+        self.heads[id(loop)], self.uncounted = head, outer
         # A set has at least one member, but a `repeat` may not run at all.
-        skipped = None if variable is loop.over else facts
-        after = _join(skipped, end, *self.broken.pop())
-        after = _rekeyed(after, (variable, ("earlier", variable)), None)
-        if after and not (decides or ir.find(loop.body, ir.Stop)):
-            after.path = facts.path
-        return after
+        after = join(None if variable else facts, end, *self.loops.pop()[2])
+        return self.close(loop, after and after.rekeyed((variable, ("earlier", variable)), None))
+
+    def close(self, statement: ir.Statement, facts: Facts | None) -> Facts | None:
+        """Leaves a branch or a loop. Its tests still matter if it may have ended the call."""
+        self.depth -= 1
+        if facts is None:
+            return None
+        closed = {taint for taint in facts.path if taint.scope > self.depth}
+        path = facts.path - closed
+        if _decides(statement):
+            path |= closed
+        elif ir.find(statement, ir.Stop):
+            path |= {Taint("survived", taint.source) for taint in closed}
+        return Facts(facts.held, path).mapped(
+            lambda taint: taint._replace(scope=0) if taint.scope > self.depth else taint
+        )

@@ -20,6 +20,7 @@ class Scope:
         self.report = report
         self.frames: list[dict[str, ir.Symbol]] = [{}]
         self.top_level_lines: dict[str, int] = {}
+        self.meanings: dict[Span, ir.Symbol] = {}  # of each name as written, for editors
 
     @contextmanager
     def nested(self) -> Iterator[None]:
@@ -41,6 +42,8 @@ class Scope:
                 "choose another name; only a generator's variable may shadow one",
             )
         self.frames[-1][symbol.name] = symbol
+        if symbol.kind != "reference":
+            self.meanings[symbol.span] = symbol
         return symbol
 
     def excuse(self, line: Line) -> None:
@@ -63,7 +66,10 @@ class Scope:
                 if name in FOREIGN_NAMES:
                     hint = f"did you mean {FOREIGN_NAMES[name]}?"
             self.report.error(span, message, hint)
-        return symbol if symbol and symbol.kind != "broken" else None
+        if symbol is None or symbol.kind == "broken":
+            return None
+        self.meanings[span] = symbol
+        return symbol
 
     def set_named(self, token: Token) -> ir.Symbol:
         # An index may shadow a set's name, but only a set can stand here.
@@ -71,6 +77,7 @@ class Scope:
         if symbol is None or symbol.kind != "set":
             symbol = self.resolve(token, span_of(token))
         if symbol and symbol.kind == "set":
+            self.meanings[span_of(token)] = symbol
             return symbol
         if symbol:
             hint = "name a set; `repeat N:` loops a number of times"

@@ -22,12 +22,20 @@ class Degree(IntEnum):
     SQUARE = 3
 
 
-def check_solvable(family: ir.Family, report: Report) -> None:
-    degrees = _Degrees(family, Report(set()))
-    known = None
+def _settled(family: ir.Family) -> "_Degrees":
+    degrees, known = _Degrees(family), None
     while known != degrees.of_symbol:
         known = dict(degrees.of_symbol)
         degrees.visit()
+    return degrees
+
+
+def has_squares(family: ir.Family) -> bool:
+    return bool(_settled(family).squares)
+
+
+def check_solvable(family: ir.Family, report: Report) -> None:
+    degrees = _settled(family)
     degrees.report, degrees.squares, degrees.kinks = report, [], []
     degrees.visit()
     if not degrees.squares:
@@ -54,8 +62,9 @@ def _factors(value: ir.Expr) -> list[ir.Expr]:
 
 
 class _Degrees:
-    def __init__(self, family: ir.Family, report: Report) -> None:
-        self.family, self.report = family, report
+    def __init__(self, family: ir.Family) -> None:
+        self.family = family
+        self.report: Report | None = None  # until the degrees have settled
         self.squares: list[ir.Call] = []
         self.kinks: list[Span] = []
         self.of_symbol = {
@@ -116,7 +125,7 @@ class _Degrees:
     def highest(self, values: list[ir.Expr], span: Span) -> Degree:
         """The highest degree among operands that may not hold a square."""
         degree = max(map(self.of, values), default=Degree.FIXED)
-        if degree == Degree.SQUARE:
+        if degree == Degree.SQUARE and self.report:
             hint = "a square may only be added into the objective"
             self.report.error(span, "this uses the square of a real argument", hint)
         return min(degree, Degree.LINEAR)
@@ -175,7 +184,8 @@ class _Degrees:
         }.get(
             builtin.shape or "", f"`{builtin.written}` of a value that depends on a real argument"
         )
-        self.report.error(call.span, f"{message}, which no exact engine can solve", RULE)
+        if self.report:
+            self.report.error(call.span, f"{message}, which no exact engine can solve", RULE)
         return Degree.FINITE
 
     def base_of_square(self, call: ir.Call) -> ir.Expr | None:
@@ -189,6 +199,10 @@ class _Degrees:
         return real[0] if len(real) == 2 and real[0] == real[1] else None
 
 
+def _sign(number: float) -> int:
+    return (number > 0) - (number < 0)
+
+
 def _check_curvature(family: ir.Family, degrees: _Degrees, report: Report) -> None:
     """Reports a square whose sign is wrong for every draw. The engine checks the others."""
     intervals, times = Intervals(family), BUILTINS["multiply"].bounds
@@ -196,9 +210,13 @@ def _check_curvature(family: ir.Family, degrees: _Degrees, report: Report) -> No
     lets = {d.symbol: d.value.cell for d in ir.find(family.play, ir.Define)}
     found: list[tuple[ir.Expr, Interval]] = []
 
+    collected: set[tuple[int, Interval]] = set()
+
     def collect(value: ir.Expr, weight: Interval) -> None:
-        if degrees.of(value) < Degree.SQUARE:
+        weight = _sign(weight[0]), _sign(weight[1])
+        if degrees.of(value) < Degree.SQUARE or (id(value), weight) in collected:
             return
+        collected.add((id(value), weight))
         match value:
             case ir.Call(function="multiply" | "negate" | "divide"):
                 factors = _factors(value)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,12 @@ from typing import Any
 from attrs import define, field
 from lark import Lark, Token, Tree, UnexpectedToken
 
-from vhd.compiler.errors import Report, Span, did_you_mean
+from vhd.compiler.errors import START, Report, Span, did_you_mean
+from vhd.compiler.support.cache import cache_folder
 
 Node = Tree[Token]
 
+MAX_SOURCE_CHARACTERS = 1_000_000
 MAX_EXPRESSION_DEPTH = 100
 MAX_BLOCK_DEPTH = 16
 RESERVED = frozenset(["if", "elif", "else", "for", "in", "and", "or", "not", "true", "false"])
@@ -60,6 +63,12 @@ STRAYS = {
     "\\": "a line continues only inside brackets",
     "\xa0": "this is a no-break space; type a plain one",
 }
+_FAMILY = re.compile(r"^[ \t]*family[ \t]+\w+[ \t]*(?:$|[\"#])", re.MULTILINE)
+_VHDL = re.compile(
+    r"^[ \t]*(?:library[ \t]+\w+[ \t]*[;,]|use[ \t]+\w+\.\w|architecture[ \t]+\w+[ \t]+of\b"
+    r"|(?:entity|context|package(?:[ \t]+body)?)[ \t]+\w+\s+is\b)",
+    re.MULTILINE | re.IGNORECASE,
+)
 
 
 @define
@@ -98,8 +107,12 @@ def string_value(token: Token) -> str:
 @cache
 def grammar() -> Lark:
     text = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+    folder = cache_folder()
+    with suppress(OSError):  # without a writable cache, each run builds the tables
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return Lark(
         text,
+        cache=str(folder / "grammar.tables"),  # Lark checks that they fit this grammar
         parser="lalr",
         lexer="basic",
         propagate_positions=True,
@@ -116,6 +129,16 @@ class _KeepLayout:
 
 
 def parse(source: str, report: Report) -> list[Line]:
+    """The top-level lines, each with its block. None at all, if the text is not a spec."""
+    if len(source) > MAX_SOURCE_CHARACTERS:
+        message = f"the spec is longer than {MAX_SOURCE_CHARACTERS:,} characters"
+        report.error(START, message, "give large tables as data, with --data")
+        return []
+    if _VHDL.search(source) and not _FAMILY.search(source):
+        report.error(
+            START, "this is VHDL, not a vhd-play spec: the two share the extension .vhd", ""
+        )
+        return []
     rows = source.split("\n")
     top: list[Line] = []
     open_blocks = [("", top)]
@@ -128,6 +151,9 @@ def parse(source: str, report: Report) -> list[Line]:
                 message = f"blocks nest more than {MAX_BLOCK_DEPTH} deep"
                 report.error(line.span, message, "join conditions with `and`, or use `elif`")
                 continue
+            if siblings[-1].block and siblings[-1].block[0].tree:
+                hint = "put the statement after the `:` on a line of its own"
+                report.error(line.span, "the block above has ended on its header's line", hint)
             open_blocks.append((indent, siblings[-1].block))
         elif indent != outer:
             known = [depth for depth, _ in open_blocks]
@@ -196,21 +222,26 @@ def _starts_a_line(row: list[Token]) -> bool:
     return keyword_then_name or row[0].type == "STRING" or "+=" in row or "-=" in row
 
 
+def _updates(tokens: list[Token]) -> bool:
+    return tokens[0] not in RESERVED and len(tokens) > 1 and tokens[1] in ("=", "+=", "-=", "[")
+
+
 def _parse_line(tokens: list[Token], report: Report) -> Line:
-    if tokens[0] in HEADERS:
+    if tokens[0] in HEADERS and not _updates(tokens):
         depth = 0
         for k, token in enumerate(tokens[:-1]):
             depth += (token in CLOSERS) - (token in CLOSERS.values())
-            if token == ":" and not depth and tokens[k + 1] not in HEADERS:
+            if token == ":" and not depth:
+                if tokens[k + 1] in HEADERS and not _updates(tokens[k + 1 :]):
+                    break
                 header = _parse_line(tokens[: k + 1], report)
                 header.block.append(_parse_line(tokens[k + 1 :], report))
                 return header
     parser: Any = grammar().parse_interactive()
-    updates = len(tokens) > 1 and tokens[1] in ("=", "+=", "-=", "[")
     try:
         for k, token in enumerate(tokens):
             is_word = token.isidentifier() and token.type != "STRAY" and token not in RESERVED
-            if is_word and (token.type not in parser.choices() or (k == 0 and updates)):
+            if is_word and (token.type not in parser.choices() or (k == 0 and _updates(tokens))):
                 token = token.update(type="NAME")
             parser.feed_token(token)
         tree = parser.feed_eof(tokens[-1])
