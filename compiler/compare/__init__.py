@@ -1,5 +1,6 @@
 """Compares two checked specs. What cannot be proved the same is a change."""
 
+from vhd.compiler import ir
 from vhd.compiler.compare.algebra import Algebra
 from vhd.compiler.compare.changes import KINDS, Change
 from vhd.compiler.compare.formulas import Formulas
@@ -18,6 +19,8 @@ TOO_LARGE = "The spec is too long or too deeply nested to compare: any of its ru
 def compare(pairing: Pairing) -> list[Change]:
     """The changes: new routes for hidden data first, wording last, and otherwise by line."""
 
+    if _spelling(pairing.old, {}) == _spelling(pairing.new, {}):
+        return []
     algebra, identities = Algebra(), Identities()
     changes = list(compare_names(pairing))
     try:
@@ -38,3 +41,20 @@ def compare(pairing: Pairing) -> list[Change]:
         changes,
         key=lambda c: (not c.new_route, c.kind == "wording", c.new.line, KINDS.index(c.kind)),
     )
+
+
+def _spelling(part: object, seen: dict[ir.Symbol, int]) -> object:
+    """The tree without its spans, which is all that layout and comments change."""
+    match part:
+        case ir.Node():
+            return type(part), _spelling(ir.children(part), seen)
+        case ir.Symbol(kind=kind, name=name, visible=visible, ordered=ordered, members=members):
+            shape = part.type.name, [axis.name for axis in part.axes]
+            return seen.setdefault(part, len(seen)), kind, name, shape, visible, ordered, members
+        case ir.Type():
+            return part.name
+        case dict():
+            return _spelling(tuple(part.items()), seen)
+        case tuple():
+            return [_spelling(item, seen) for item in part]
+    return type(part), part

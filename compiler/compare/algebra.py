@@ -118,7 +118,7 @@ class Algebra(Terms):
             ranges += zip(variables, inner[0].label)
             others = tuple(atom for atom in factors if atom is not inner[0])
             body = self.multiply(self.polynomial({others: 1}), summand)
-        # Whichever order is written, the same one of these was interned first.
+        # The same one of these is least, whichever order is written.
         return min(
             self.bind("sum", tuple(over for _, over in order), [v for v, _ in order], [body])
             for order in permutations(ranges)

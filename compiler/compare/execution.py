@@ -312,7 +312,7 @@ class _Execution(Evaluator):
     def induct(self, loop: ir.Loop) -> None:
         a, carried = self.algebra, self.changed_by(loop)
         decisions = [self.pairing.decision(each) for each in ir.find(loop, ir.Decision)]
-        mark = min(decisions, default=None) or frozenset(map(self.subject, carried))
+        mark = min(decisions, default=None) or tuple(sorted(repr(self.subject(v)) for v in carried))
         self.scope.loops[mark] += 1
         name = self.scope.name, mark, self.scope.loops[mark]
 

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import count
+from zlib import crc32
 
 from attrs import define
 
@@ -18,6 +19,9 @@ MAX_DEGREE = 64
 MAX_TERMS = 400_000
 
 Number = int | Fraction
+# Orders operands, and so settles signs. It is a hash of the structure that is blind to variables'
+# names, then one that is blind only to fresh ones: neither depends on which version came first.
+Rank = tuple[int, int, int]
 
 
 class TooLarge(Exception):
@@ -26,7 +30,7 @@ class TooLarge(Exception):
 
 @define(eq=False, repr=False)
 class Atom:
-    serial: int
+    rank: Rank
     operator: str
     label: Hashable
     operands: tuple["Term", ...]
@@ -36,7 +40,7 @@ class Atom:
     height: int  # of nested binders, which names bound variables whatever stands around them
 
     def __lt__(self, other: "Atom") -> bool:
-        return self.serial < other.serial
+        return self.rank < other.rank
 
 
 Monomial = tuple[Atom, ...]
@@ -44,13 +48,13 @@ Monomial = tuple[Atom, ...]
 
 @define(eq=False, repr=False)
 class Term:
-    serial: int
+    rank: Rank
     parts: dict[Monomial, Number]
     free: frozenset[Atom]
     height: int
 
     def __lt__(self, other: "Term") -> bool:
-        return self.serial < other.serial
+        return self.rank < other.rank
 
     @property
     def constant(self) -> Number | None:
@@ -86,7 +90,12 @@ class Terms:
             atoms = {atom for monomial in kept for atom in monomial}
             free = frozenset[Atom]().union(*(atom.free for atom in atoms))
             height = max((atom.height for atom in atoms), default=0)
-            self._terms[key] = Term(next(self._serials), dict(sorted(kept.items())), free, height)
+            blind, named = (
+                hash(frozenset((tuple(a.rank[k] for a in m), f) for m, f in kept.items()))
+                for k in (0, 1)
+            )
+            rank = blind, named, next(self._serials)
+            self._terms[key] = Term(rank, dict(sorted(kept.items())), free, height)
         return self._terms[key]
 
     def number(self, value: Number) -> Term:
@@ -105,7 +114,12 @@ class Terms:
         if key not in self._atoms:
             free = frozenset[Atom]().union(*(term.free for term in operands)) - set(bound)
             height = max((term.height for term in operands), default=0) + bool(bound)
-            atom = self._atoms[key] = Atom(next(self._serials), *key, free, height)
+            labels = (None, None if isinstance(label, int) else label)
+            blind, named = (
+                hash((crc32(repr((operator, each)).encode()), *(t.rank[k] for t in operands)))
+                for k, each in enumerate(labels if operator == "variable" else (label, label))
+            )
+            atom = self._atoms[key] = Atom((blind, named, next(self._serials)), *key, free, height)
             if operator == "variable":
                 atom.free = frozenset([atom])
         return self.polynomial({(self._atoms[key],): 1})
