@@ -8,14 +8,14 @@ from statistics import fmean
 from typing import Any
 
 from vhd.compiler.support.numbers import Value
-from vhd.runtime.players.evidence import CONTRADICTION, Observation, cell_misfit, foreseen
-from vhd.runtime.players.prior import Cell, Prior, descendants, relatives
-from vhd.runtime.players.seat import Seat
+from vhd.runtime.players.evidence import Observation, cell_misfit, copied, foreseen
+from vhd.runtime.players.prior import Cell, Prior, descendants, relatives, spread_units
+from vhd.runtime.players.seat import Seat, Sight
 from vhd.runtime.problem import Problem
 
 DRAWS = 32
 WARM_UP = 6  # sweeps before the first draw is kept
-PROPOSALS = 240  # in an update, at least, however few cells are unknown
+SWEEP = 8  # proposals and likelihoods between two draws, at least, however few cells are unknown
 WITNESSES = 8  # draws that are asked whether a sight is news
 
 Draw = dict[Cell, Value]
@@ -34,27 +34,38 @@ class Belief:
         self._cell_misfits: dict[tuple[Any, ...], float] = {}
         names = prior.names_in_play(seat.public)
         self._in_play = {cell for cell in self.unknown if cell.name in names}
-        self._reveal()
+        self._learn(_revealed(prior, seat.sights))
         self._sample(self.unknown)
         self.update()
 
     def update(self) -> None:
         """Takes in what the seat has seen since the last update."""
-        changed, seat = self._reveal(), self.seat
+        seat, prior = self.seat, self.prior
         fresh = seat.sights[len(self._observations) :]
-        if not any(not cell.known for cell in self._in_play):
+        changed = self._learn(_revealed(prior, fresh))
+        if not self.uncertain:
+            self._observations += (Observation(sight, ()) for sight in fresh)
             return
-        witnesses = [self._chain, *map(self.problem, self.draws[:: DRAWS // WITNESSES])]
-        guesses = [foreseen(problem, seat.calls)[-len(fresh) :] for problem in witnesses]
+        witnesses = [self._current(self.unknown), *self.draws[:: DRAWS // WITNESSES]]
+        guesses = [foreseen(self.problem(draw), seat.calls)[-len(fresh) :] for draw in witnesses]
+        before, self._read = self._read, self._read | self._reads()
         news = [Observation(sight, each) for sight, each in zip(fresh, zip(*guesses))]
         self._observations += news
-        before, self._read = self._read, self._read | self._reads()
         if any(observation.surprising for observation in news):
-            changed += [c for c in self._read - before if not c.known] or self._read
+            suspects = [cell for cell in self._read - before if not cell.known]
+            last = [each[-1] for each in guesses]
+            changed += self._learn(dict(copied(suspects, witnesses, last, fresh[-1])))
+            if not (all(each.only_totals_differ for each in news) and self._past(suspects)):
+                changed += suspects or self._read
         if changed:
             self._sample(relatives(changed))
-            if self._play_misfit >= CONTRADICTION / 2:
+            if self._contradicted(self._chain):
                 self._sample(relatives(self._read))
+
+    @property
+    def uncertain(self) -> bool:
+        """Whether play reads anything that is still unknown."""
+        return not all(cell.known for cell in self._in_play)
 
     def problem(self, draw: Draw) -> Problem:
         return self.seat.imagine(self.prior.world({c: v for c, v in draw.items() if not c.known}))
@@ -62,27 +73,36 @@ class Belief:
     def typical(self) -> Draw:
         """The middle of the draws, cell by cell, unless that does not lead to the state seen."""
         middle = {cell: _middle(cell, [draw[cell] for draw in self.draws]) for cell in self.unknown}
-        if self._misfit(self.problem(middle)) > self._misfit(self._chain) + CONTRADICTION / 2:
+        if self._contradicted(self.problem(middle)):
             middle |= self._current(cell for cell in self._read if not cell.known)
         return middle
 
     def _current(self, cells: Iterable[Cell]) -> Draw:
         return {cell: cell.home[cell.place] for cell in cells}
 
-    def _reveal(self) -> list[Cell]:
-        """Fixes the cells of params that have been revealed, and returns the new ones."""
-        prior, revealed = self.prior, []
-        for sight in self.seat.sights[len(self._observations) :]:
-            for key, value in sight.items():
-                cell = prior.revealed(key)
-                if cell and not cell.known:
-                    cell.known = True
-                    prior.put(cell, value)
-                    revealed.append(cell)
+    def _learn(self, values: Draw) -> list[Cell]:
+        """Fixes these cells, and returns those that this changes."""
+        learnt = [cell for cell in values if not cell.known]
+        for cell in learnt:
+            cell.known = True
+            self.prior.put(cell, values[cell])
         self.unknown = [cell for cell in self.unknown if not cell.known]
-        following = [cell for cell in descendants(revealed) if not cell.known]
+        following = [cell for cell in descendants(learnt) if not cell.known]
         self._redraw(following)
-        return revealed + following
+        return learnt + following
+
+    def _past(self, cells: list[Cell]) -> bool:
+        """Whether these and their relatives all belong to rounds of play's main loop that are over."""
+        axis, now = self.seat.round or ("", 0)
+        params = self.seat.spec.interface["params"]
+        return bool(cells) and all(
+            any(name == axis and k < now for name, k in zip(params[cell.name]["axes"], cell.index))
+            for cell in relatives(cells)
+        )
+
+    def _contradicted(self, problem: Problem) -> bool:
+        guesses = foreseen(problem, self.seat.calls)
+        return any(seen.contradicts(guess) for seen, guess in zip(self._observations, guesses))
 
     def _reads(self) -> set[Cell]:
         read = {cell for cell in self.unknown if not cell.index}
@@ -119,22 +139,32 @@ class Belief:
                 reach = descendants([cell])
                 sites.append(([c for c in reach if not c.known], [c for c in reach if c.known]))
         self._play_misfit = self._misfit(self._chain)
-        rounds = math.ceil(PROPOSALS / DRAWS / len(sites)) if sites else 0
+        free = [not known and self._read.isdisjoint(unknown) for unknown, known in sites]
+        bound = [site for site, is_free in zip(sites, free) if not is_free]
+        bound *= math.ceil(SWEEP / max(1, sum(1 + len(known) for _, known in bound)))
+        # A cell that no evidence bears on takes evenly spread values, whose mean is steadier.
+        strata = [
+            (unknown, spread_units(DRAWS, unknown[0].draws, self.rng))
+            for (unknown, _), is_free in zip(sites, free)
+            if is_free
+        ]
         for sweep in range(-WARM_UP, DRAWS):
-            for unknown, known in sites * rounds:
-                self._propose(unknown, known)
+            for unknown, known in bound:
+                self._propose(unknown, known, self._step(unknown[0].units))
             if sweep >= 0:
+                for unknown, units in strata:
+                    self._propose(unknown, [], units[sweep])
                 self.draws[sweep] |= self._current(cells)
 
-    def _propose(self, unknown: list[Cell], known: list[Cell]) -> None:
+    def _step(self, units: list[float]) -> list[float]:
+        """Random numbers near these, or none, which stands for fresh ones."""
+        size = self.rng.choice((0.05, 0.25, 0, 0, 0))
+        return [(unit + self.rng.gauss(0, size)) % 1 % 1 for unit in units] if size else []
+
+    def _propose(self, unknown: list[Cell], known: list[Cell], proposed: list[float]) -> None:
         """Changes the random numbers of the first cell, and keeps the change if it fits."""
-        site, rng, old = unknown[0], self.rng, self._current(unknown)
-        units, before = site.units, self._known_misfit(known)
-        if (known or site in self._read or unknown[1:]) and rng.random() < 0.4:
-            step = rng.choice((0.05, 0.25))
-            site.units = [(unit + rng.gauss(0, step)) % 1 % 1 for unit in units]
-        else:
-            site.units = []
+        site, old = unknown[0], self._current(unknown)
+        units, before, site.units = site.units, self._known_misfit(known), proposed
         if self._redraw(unknown) and self._accepts(self._known_misfit(known) - before):
             if all(c not in self._read or c.home[c.place] == value for c, value in old.items()):
                 return
@@ -148,6 +178,11 @@ class Belief:
 
     def _accepts(self, worsening: float) -> bool:
         return worsening <= 0 or self.rng.random() < math.exp(-worsening)
+
+
+def _revealed(prior: Prior, sights: Iterable[Sight]) -> Draw:
+    parts = (part for sight in sights for part in sight.items())
+    return {cell: value for key, value in parts if (cell := prior.revealed(key))}
 
 
 def _middle(cell: Cell, values: list[Value]) -> Value:

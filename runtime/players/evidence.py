@@ -1,14 +1,14 @@
 """How badly guessed values fit what has been seen, as minus the log of a likelihood."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from random import Random
 
-from vhd.compiler.support.numbers import Value
+from vhd.compiler.support.numbers import Value, equal
 from vhd.compiler.support.scalar import Move, Refusal
-from vhd.runtime.players.prior import NUMERIC, Cell, Prior, deviation
+from vhd.runtime.players.prior import NUMERIC, Cell, Prior, deviation, spread_units
 from vhd.runtime.players.seat import Key, Sight, sights
 from vhd.runtime.problem import Problem
 
@@ -17,11 +17,7 @@ CONTRADICTION = 12.0  # finite, so that a guess which contradicts less is still 
 
 @cache
 def _noises(draws: int) -> list[list[float]]:
-    """Evenly spread random numbers for a rule that takes `draws` of them."""
-    count = (1, 10, 16, 24)[min(draws, 3)]
-    rng, grid = Random(draws), [(k + 0.5) / count for k in range(count)]
-    columns = [rng.sample(grid, count) for _ in range(draws)]
-    return [[column[k] for column in columns] for k in range(count)]
+    return spread_units((1, 10, 16, 24)[min(draws, 3)], draws, Random(draws))
 
 
 def cell_misfit(prior: Prior, cell: Cell) -> float:
@@ -51,18 +47,42 @@ def foreseen(problem: Problem, calls: Sequence[Move]) -> list[Sight]:
     return found + [{}] * (len(calls) + 1 - len(found))
 
 
+def copied(
+    cells: Iterable[Cell], draws: Sequence[Mapping[Cell, Value]], guesses: list[Sight], seen: Sight
+) -> Iterator[tuple[Cell, Value]]:
+    """Each real cell that a part of the sight repeats in every draw, with the value seen there."""
+    keys = [key for key in seen if key[2] == "real" and all(key in guess for guess in guesses)]
+    for cell in cells:
+        values = [draw[cell] for draw in draws]
+        for key in keys if cell.kind == "real" and len(set(values)) > 3 else ():
+            if all(equal(value, guess[key]) for value, guess in zip(values, guesses)):
+                yield cell, seen[key]
+
+
 class Observation:
     """One sight, with the scale on which to judge a miss of each of its numbers."""
 
     def __init__(self, sight: Sight, guesses: Iterable[Sight]) -> None:
         self.sight, others = sight, [guess for guess in guesses if guess != sight]
         self.surprising = bool(others)
+        self.only_totals_differ = all(
+            key[0] == "total" or guess.get(key) == seen
+            for guess in others
+            for key, seen in sight.items()
+        )
         self._widths = {
             key: 0.2 * deviation([seen, *(guess.get(key, seen) for guess in others)])
             or 0.05 * (1 + abs(seen))
             for key, seen in sight.items()
             if key[2] in NUMERIC
         }
+
+    def contradicts(self, guess: Sight) -> bool:
+        """Reals are left out, since a guess only ever comes near them."""
+        seen = self.sight
+        return guess.keys() != seen.keys() or any(
+            k[2] != "real" and guess[k] != seen[k] for k in seen
+        )
 
     def misfit(self, guess: Sight) -> float:
         if guess == self.sight:

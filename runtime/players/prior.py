@@ -237,6 +237,13 @@ class Prior(Source):
         self._adopt(self.world({}))
 
 
+def spread_units(count: int, draws: int, rng: Random) -> list[list[float]]:
+    """`count` lists of random numbers for a rule that takes `draws`, as a Latin hypercube."""
+    grid = [(k + 0.5) / count for k in range(count)]
+    columns = [rng.sample(grid, count) for _ in range(draws)]
+    return [[column[k] for column in columns] for k in range(count)]
+
+
 def deviation(values: list[Value]) -> float:
     mean = sum(values) / len(values)
     return math.hypot(*(value - mean for value in values)) / math.sqrt(len(values))

@@ -48,6 +48,12 @@ class Seat:
     def actions(self) -> tuple[str, ...]:
         return self._decision.actions
 
+    @property
+    def round(self) -> tuple[str, int] | None:
+        """The set of the outermost `for` around this decision, and the member that it has reached."""
+        sets = self.spec.interface["actions"][self.actions[0]]["loops"]
+        return next(((sets[name], member) for name, member in self._decision.loops.items()), None)
+
     def bounds(self, tool: str) -> list[list[tuple[Value, Value]]]:
         return self.public.bounds(tool, self._decision.loops)
 
