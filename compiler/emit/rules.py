@@ -8,25 +8,11 @@ from collections.abc import Iterator
 from vhd.compiler import ir
 from vhd.compiler.emit.printer import Printer, template
 from vhd.compiler.emit.templates import render
-
-
-def played(family: ir.Family) -> ir.Block:
-    """Play without the default policy: neither its moves, nor the `let`s that only they read."""
-
-    def pruned(block: ir.Block) -> ir.Block:
-        kept: ir.Block = ()
-        for statement in reversed(block):
-            match statement:
-                case ir.Define(symbol=name) if name.kind == "let" and name not in ir.mentions(kept):
-                    continue
-            kept = (ir.with_bodies(statement, pruned), *kept)
-        return kept
-
-    return pruned(family.play)
+from vhd.compiler.passes.default_lets import without_default_lets
 
 
 def _outline(block: ir.Block) -> ir.Block:
-    """The decisions and constraints, with the loops, branches and `let`s that they rest on."""
+    """The decisions, constraints and exits, with the loops, branches and `let`s they rest on."""
     kept: ir.Block = ()
     for statement in reversed(block):
         if isinstance(statement, ir.Define) and statement.symbol.kind == "let":
@@ -34,7 +20,9 @@ def _outline(block: ir.Block) -> ir.Block:
                 kept = (statement, *kept)
         elif isinstance(statement, ir.Break | ir.Stop | ir.Require):
             kept = (statement, *kept)
-        elif any(isinstance(node, ir.Decision | ir.Require) for node in ir.walk(statement)):
+        elif ir.exits((statement,)) or any(
+            isinstance(node, ir.Decision | ir.Require) for node in ir.walk(statement)
+        ):
             kept = (ir.with_bodies(statement, _outline), *kept)
     return kept
 
@@ -46,17 +34,22 @@ def _indent(lines: Iterator[str]) -> list[str]:
 class Words(Printer):
     """In the spec's own words."""
 
+    def __init__(self, family: ir.Family) -> None:
+        super().__init__(family)
+        self.play = without_default_lets(family.play)
+        self._exits: list[str] = []  # what a `break` does, for each loop around this point
+
     def rules(self) -> str:
         return render(
             "rules.md",
             **self.outline(),
             initial=list(self.block(self.family.initial)),
-            play=list(self.block(played(self.family))),
+            play=list(self.block(self.play)),
         )
 
     def brief(self) -> str:
         """What an agentic player is told up front: the goal, the constraints and the horizon."""
-        constraints = list(self.block(_outline(played(self.family))))
+        constraints = list(self.block(_outline(self.play)))
         return render("brief.md", **self.outline(), constraints=constraints)
 
     def described(self, subject: ir.Family | ir.Symbol | ir.Tool) -> str:
@@ -152,9 +145,14 @@ class Words(Printer):
                 case ir.Loop(over=over):
                     if isinstance(over, ir.Symbol):
                         yield f"- For each `{self.name(over)}` in {self.name(over.over)}, in order:"
+                        self._exits.append(
+                            f"End the loop over `{self.name(over)}`, and go on after it."
+                        )
                     else:
                         yield f"- Repeat `{self.text(over)}` times:"
+                        self._exits.append("Stop repeating, and go on after the repeat.")
                     yield from _indent(self.block(statement.body))
+                    self._exits.pop()
                 case ir.Decision():
                     yield f"- You call{' one of' * bool(statement.actions[1:])}:"
                     for action in statement.actions:
@@ -182,5 +180,5 @@ class Words(Printer):
             case ir.Say():
                 return f'You are told: "{self.told(statement.message)}"'
             case ir.Break():
-                return "Leave the nearest loop."
+                return self._exits[-1]
         return "The episode ends."

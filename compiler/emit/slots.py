@@ -8,7 +8,7 @@ from typing import Any
 
 from vhd.compiler import ir
 from vhd.compiler.emit.printer import template
-from vhd.compiler.emit.rules import Words, played
+from vhd.compiler.emit.rules import Words
 from vhd.compiler.support.builtins import BUILTINS
 
 LETTERS = 2  # an index as short as `p` is kept, and a skin's names are longer
@@ -28,7 +28,7 @@ class Slots(Words):
         self.keys = {symbol: symbol.name for symbol in family.symbols}
         for tool in self.tools:
             self.keys |= {a.symbol: f"{tool.name}({a.symbol.name})" for a in tool.arguments}
-        shown = (family.initial, family.objective, played(family), family.probes)
+        shown = (family.initial, family.objective, self.play, family.probes)
         self.locals = sorted(
             {
                 symbol.name

@@ -14,6 +14,7 @@ from vhd.runtime.datasets.rows import id_of, restore
 from vhd.runtime.family import Family
 from vhd.runtime.files import read_text
 from vhd.runtime.instance import Instance
+from vhd.runtime.skins.skin import Skin, checked, restored
 
 
 def open_dataset(folder: str | PathLike[str]) -> "Dataset":
@@ -28,6 +29,8 @@ class Dataset:
         if not self.manifest.complete:
             raise DataError(f"{folder} is unfinished: run the same `vhd generate` to resume it")
         self._families: dict[str, Family] = {}
+        self._skins: dict[str, dict[str, Skin]] = {}
+        self._checked: set[tuple[str, str]] = set()
         self._offsets: dict[str, array[int]] = {}
 
     def __len__(self) -> int:
@@ -61,12 +64,26 @@ class Dataset:
             part = next((part for part in self.manifest.parts if part.family == name), None)
             if part is None:
                 raise DataError(f"{self.folder} has no family {name!r}")
-            path = self.folder / part.spec_file
-            source = read_text(path)
-            if digest(source) != part.spec_sha256:
-                raise DataError(f"{path} has changed since the dataset was generated")
-            self._families[name] = Family(source, str(path))
+            source = self._unchanged(part.spec_file, part.spec_sha256)
+            self._families[name] = Family(source, str(self.folder / part.spec_file))
         return self._families[name]
+
+    def _unchanged(self, name: str, sha256: str | None) -> str:
+        text = read_text(self.folder / name)
+        if digest(text) != sha256:
+            raise DataError(f"{self.folder / name} has changed since the dataset was generated")
+        return text
+
+    def _skin(self, part: Part, key: str) -> Skin:
+        path = self.folder / part.skins_file
+        if part.file not in self._skins:
+            stored = json.loads(self._unchanged(part.skins_file, part.skins_sha256))
+            self._skins[part.file] = {each["id"]: restored(each, path) for each in stored}
+        skin = self._skins[part.file][key]
+        if (part.file, key) not in self._checked:
+            checked(skin, self.family(part.family), path)
+            self._checked.add((part.file, key))
+        return skin
 
     def _read(self, part: Part, number: int) -> Instance:
         family, path = self.family(part.family), self.folder / part.file
@@ -86,6 +103,6 @@ class Dataset:
             row = json.loads(line)
             if row["id"] != id_of(part, number):
                 raise ValueError(f"it holds {row['id']}")
-            return restore(family, row)
+            return restore(family, row, self._skin(part, row["skin"]) if row["skin"] else None)
         except (ValueError, LookupError, TypeError, Malformed, DataError, SpecError) as error:
             raise DataError(f"{path}:{number + 1}: this row is damaged: {error}") from None

@@ -7,13 +7,18 @@ import hashlib
 import json
 from typing import Any
 
+from attrs import asdict
+
 from vhd.compiler.support.numbers import equal
+from vhd.runtime.admission import check_paths
 from vhd.runtime.calls import read_arguments
 from vhd.runtime.datasets.manifest import Part
 from vhd.runtime.engines import Solution
 from vhd.runtime.family import Family
 from vhd.runtime.instance import Instance
 from vhd.runtime.problem import Problem
+from vhd.runtime.skins.layout import Layout
+from vhd.runtime.skins.skin import Skin
 
 
 def _compact(value: object) -> str:
@@ -30,15 +35,21 @@ def id_of(part: Part, number: int) -> str:
     return f"{part.family}-{part.split}-{number}"
 
 
-def make_row(family: Family, part: Part, dataset_seed: str, number: int) -> str:
+def make_row(family: Family, part: Part, skin: Skin | None, dataset_seed: str, number: int) -> str:
     instance = family.sample(seed_of(dataset_seed, part, number), part.level, part.overrides)
+    if not part.plain:
+        instance = instance.dressed(skin)
+        check_paths(instance, instance.problem.default_path()[0])
     episode = instance.play()
     row = {
         "id": id_of(part, number),
         "family": family.name,
         "split": part.split,
+        "domain": instance.domain or "",
         "prompt": episode.prompt,
         "tools": _compact(episode.tools),
+        "skin": skin.id if skin else "",
+        "layout": _compact(asdict(instance.layout)) if instance.layout else "",
         "seed": str(instance.seed),
         "data": _compact(instance.data),
         "plan": _compact(instance.plan),
@@ -50,7 +61,7 @@ def make_row(family: Family, part: Part, dataset_seed: str, number: int) -> str:
     return _compact(row) + "\n"
 
 
-def restore(family: Family, row: dict[str, Any]) -> Instance:
+def restore(family: Family, row: dict[str, Any], skin: Skin | None) -> Instance:
     """The stored instance, once replay has confirmed both of its reference values."""
     problem = Problem(family, json.loads(row["data"]), None, None)
     moves = [
@@ -65,4 +76,6 @@ def restore(family: Family, row: dict[str, Any]) -> Instance:
     problem.seed = int(row["seed"])
     instance = Instance(problem, Solution(optimum, moves, row["engine"]), baseline)
     instance.id, instance.redraws = row["id"], json.loads(row["redraws"])
-    return instance
+    if not row["layout"]:
+        return instance
+    return instance.dressed(skin, Layout(**json.loads(row["layout"])))

@@ -17,7 +17,9 @@ from vhd.runtime.datasets.rows import id_of, make_row
 from vhd.runtime.family import Family, checked_seed, load, random_seed
 from vhd.runtime.files import locked, write_text
 from vhd.runtime.problem import Problem
-from vhd.runtime.workers import in_order
+from vhd.runtime.skins.skin import Skin, open_skins
+from vhd.runtime.skins.variety import Need, shared_out
+from vhd.runtime.workers import Workers, in_order
 
 Progress = Callable[[int], None]  # told how many more rows are done
 
@@ -38,15 +40,31 @@ def generate(
     seed: int | None = None,
     level: str | None = None,
     overrides: Mapping[str, object] | None = None,
-    workers: int = 1,
+    skins: str | PathLike[str] | None = None,
+    plain: bool = False,
+    workers: Workers = 1,
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Dataset:
-    """Writes `count` admitted environments of each spec. An override applies where it fits."""
+    """Writes `count` admitted environments of each spec. An override applies where it fits.
+
+    Unless `plain`, they are dressed: from the folder `skins`, else from the shipped bank, else in
+    the spec's own words.
+    """
     if isinstance(specs, Family | str | PathLike):
         specs = [specs]
     families = [spec if isinstance(spec, Family) else load(spec) for spec in specs]
+    requests = requests_for(families, [count] * len(families), "train", level, overrides)
+    return write_dataset(requests, Path(folder), seed, skins, plain, workers, overwrite, progress)
 
+
+def requests_for(
+    families: Sequence[Family],
+    counts: Sequence[int],
+    split: str,
+    level: str | None,
+    overrides: Mapping[str, object] | None,
+) -> list[Request]:
     def own(family: Family) -> dict[str, object]:
         # A key that no family has stays, so that it is reported.
         return {
@@ -55,21 +73,24 @@ def generate(
             if family.declares(key) or not any(other.declares(key) for other in families)
         }
 
-    requests = [Request(family, count, "train", level, own(family)) for family in families]
-    return write_dataset(requests, Path(folder), seed, workers, overwrite, progress)
+    return [Request(each, count, split, level, own(each)) for each, count in zip(families, counts)]
 
 
 def write_dataset(
     requests: Sequence[Request],
     folder: Path,
     seed: int | None,
-    workers: int,
+    skins: str | PathLike[str] | None,
+    plain: bool,
+    workers: Workers,
     overwrite: bool,
     progress: Progress | None,
 ) -> Dataset:
     chosen = random_seed() if seed is None else checked_seed(seed)
-    manifest = Manifest(str(chosen), [_part(request, chosen) for request in requests])
     families = {request.family.name: request.family for request in requests}
+    offered = _offered(families, skins, plain)
+    parts = [_part(request, chosen, offered[request.family.name], plain) for request in requests]
+    manifest = Manifest(str(chosen), parts)
     files = Counter(part.file.casefold() for part in manifest.parts)
     for request, part in zip(requests, manifest.parts):
         if files[part.file.casefold()] > 1 or families[part.family].source != request.family.source:
@@ -79,9 +100,12 @@ def write_dataset(
         with locked(folder):
             manifest = _claim(folder, manifest, seed is not None, overwrite)
             write_text(folder / CARD, manifest.card())
-            for part in manifest.parts:
+            needs = [Need(part.family, part.split, part.count) for part in manifest.parts]
+            worn = shared_out(needs, offered, int(manifest.seed))
+            for part, own in zip(manifest.parts, worn):
                 write_text(folder / part.spec_file, families[part.family].source)
-            _fill(folder, manifest, families, workers, progress or (lambda count: None))
+                _store_skins(folder, part, own)
+            _fill(folder, manifest, families, worn, workers, progress or (lambda count: None))
             manifest.complete = True
             manifest.write(folder)
     except OSError as error:
@@ -92,15 +116,35 @@ def write_dataset(
     return Dataset(folder)
 
 
-def _part(request: Request, seed: int) -> Part:
+def _offered(
+    families: Mapping[str, Family], folder: str | PathLike[str] | None, plain: bool
+) -> dict[str, list[Skin]]:
+    if plain and folder is not None:
+        raise DataError("plain environments wear no skin: give --plain or --skins, not both")
+    own = {name: open_skins(each, folder) if folder else [] for name, each in families.items()}
+    if folder and not any(own.values()):
+        raise DataError(f"{folder} has no skin for {' or '.join(families)}: run `vhd dress` first")
+    return {name: [] if plain else own[name] or open_skins(families[name]) for name in families}
+
+
+def _store_skins(folder: Path, part: Part, skins: Sequence[Skin]) -> None:
+    if skins:
+        text = json.dumps([skin.stored() for skin in skins], ensure_ascii=False) + "\n"
+        write_text(folder / part.skins_file, text)
+        part.skins_sha256 = digest(text)
+        domains = Counter(skins[number % len(skins)].domain for number in range(part.count))
+        part.domains = dict(sorted(domains.items()))
+
+
+def _part(request: Request, seed: int, offered: Sequence[Skin], plain: bool) -> Part:
     family, count, split, level, overrides = request
     if not isinstance(count, int) or count < 1:
         raise DataError(f"the number of environments must be at least 1, not {count!r}")
     given = dict(family.checked_overrides(overrides))
     data = Problem(family, given, seed, level).data()  # reports bad options before any file exists
-    return Part(
-        family.name, split, count, level, {k: data[k] for k in given}, digest(family.source)
-    )
+    offer = digest(json.dumps([skin.stored() for skin in offered])) if offered else None
+    overrides = {key: data[key] for key in given}
+    return Part(family.name, split, count, level, overrides, digest(family.source), plain, offer)
 
 
 def _claim(folder: Path, wanted: Manifest, seed_given: bool, overwrite: bool) -> Manifest:
@@ -127,13 +171,24 @@ def _claim(folder: Path, wanted: Manifest, seed_given: bool, overwrite: bool) ->
 
 
 def _fill(
-    folder: Path, manifest: Manifest, families: dict[str, Family], workers: int, progress: Progress
+    folder: Path,
+    manifest: Manifest,
+    families: dict[str, Family],
+    worn: list[list[Skin]],
+    workers: Workers,
+    progress: Progress,
 ) -> None:
     kept = [_keep_whole_rows(folder / part.file, part) for part in manifest.parts]
     progress(sum(kept))
     jobs = (
-        (families[part.family], part, manifest.seed, number)
-        for part, done in zip(manifest.parts, kept)
+        (
+            families[part.family],
+            part,
+            own[number % len(own)] if own else None,
+            manifest.seed,
+            number,
+        )
+        for part, own, done in zip(manifest.parts, worn, kept)
         for number in range(done, part.count)
     )
     with closing(in_order(make_row, jobs, workers)) as rows:

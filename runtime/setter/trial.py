@@ -53,7 +53,7 @@ def try_on(skin: Skin, family: Family) -> list[str]:
     default_moves = instance.problem.default_path()[0]
     for k, access in enumerate(ACCESS):
         drafts = k == 1 and has_room_for_drafts(instance.problem)
-        layout = Layout(k, access, SHAPES[k % 3], REPLIES[k % 3], drafts, page=10, tools=10)
+        layout = Layout(k, access, SHAPES[k % 3], REPLIES[k % 3], drafts)
         try:
             check_paths(instance.dressed(skin, layout), default_moves)
         except SpecError as error:

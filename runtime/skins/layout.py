@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from random import Random
 from typing import TypeVar
 
-from attrs import frozen
+from attrs import field, frozen
+from attrs.validators import ge, in_, instance_of
 
 from vhd.runtime.presentation import MAX_CALLS
 from vhd.runtime.problem import Problem
@@ -36,20 +37,20 @@ def has_room_for_drafts(problem: Problem) -> bool:
 
 @frozen
 class Layout:
-    seed: int
-    access: str  # where visible data stands
-    shape: str  # of array arguments
-    replies: str
-    drafts: bool  # whether an action with arguments is drafted first
-    page: int  # rows
-    tools: int  # at least this many
+    seed: int = field(validator=instance_of(int), repr=False)
+    access: str = field(validator=in_(ACCESS))  # where visible data stands
+    shape: str = field(validator=in_(SHAPES))  # of array arguments
+    replies: str = field(validator=in_(REPLIES))
+    drafts: bool = False  # whether an action with arguments is drafted first
+    page: int = field(default=10, validator=[instance_of(int), ge(1)])  # rows
+    tools: int = field(default=10, validator=instance_of(int))  # at least this many
 
     @classmethod
     def drawn(cls, seed: int, problem: Problem) -> "Layout":
         chance = Chance(seed, "layout")
         drafts = chance.pick((True, False, False)) and has_room_for_drafts(problem)
         return cls(
-            seed,
+            chance.pick(range(2**50)),  # ids and orders reach the player, so not the draw's own
             chance.pick(ACCESS),
             chance.pick(SHAPES[1:] if drafts else SHAPES),  # a list cannot be built up
             chance.pick(REPLIES),

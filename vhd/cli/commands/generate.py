@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -9,50 +10,77 @@ from rich.text import Text
 
 import vhd
 from vhd.cli import options
+from vhd.runtime.datasets.manifest import Part
+from vhd.runtime.datasets.recipe import read_recipe
+from vhd.runtime.datasets.writing import requests_for, write_dataset
+from vhd.runtime.skins.variety import entropy
 
 ROWS_PER_WORKER = 100  # fewer do not repay the start of a process
+FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command("generate")
-@click.argument("specs", metavar="SPEC...", nargs=-1, required=True)
-@click.option("-n", "count", type=click.IntRange(1), required=True, help="Environments per spec.")
+@click.argument("specs", metavar="[SPEC...]", nargs=-1)
+@click.option("-n", "count", type=click.IntRange(1), help="Environments per spec.")
 @click.option(
-    "-o", "--output", required=True, type=click.Path(file_okay=False, path_type=Path), metavar="DIR"
+    "--recipe",
+    type=click.Path(path_type=Path),
+    help="A TOML file of splits, in place of SPEC and -n.",
 )
+@click.option("-o", "--output", required=True, type=FOLDER, metavar="DIR")
 @click.option("--seed", type=int, help="By default a random 128-bit one, kept in the manifest.")
 @options.level
 @options.overrides
+@click.option("--skins", type=FOLDER, help="Skins from `vhd dress`. By default, the shipped ones.")
+@click.option("--plain", is_flag=True, help="The spec's own tools, with no dressing.")
 @click.option("--workers", type=click.IntRange(1), help="Processes. By default, up to one a core.")
+@options.ray_address
 @click.option("--overwrite", is_flag=True, help="Replace the dataset that DIR holds.")
 def command(
     specs: tuple[str, ...],
-    count: int,
+    count: int | None,
+    recipe: Path | None,
     output: Path,
     seed: int | None,
     level: str | None,
     overrides: dict[str, str],
+    skins: Path | None,
+    plain: bool,
     workers: int | None,
+    ray_address: str | None,
     overwrite: bool,
 ) -> None:
     """Write a dataset of admitted environments. The same command resumes a stopped run."""
-    total, errors = count * len(specs), Console(stderr=True)
+    if recipe:
+        if specs or count or level or overrides:
+            raise click.UsageError("a recipe takes the place of SPEC, -n, --level and --set")
+        requests = read_recipe(recipe)
+    elif specs and count:
+        families = [vhd.load(spec) for spec in specs]
+        requests = requests_for(families, [count] * len(specs), "train", level, overrides)
+    else:
+        raise click.UsageError("give SPEC and -n, or --recipe")
+    total, errors = sum(request.count_ for request in requests), Console(stderr=True)
+    pool = ray_address or workers or min(os.cpu_count() or 1, 1 + total // ROWS_PER_WORKER)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=errors, transient=errors.is_terminal) as bar:
         task = bar.add_task("Generating", total=total)
-        dataset = vhd.generate(
-            specs,
-            count,
-            output,
-            seed=seed,
-            level=level,
-            overrides=overrides,
-            workers=workers or min(os.cpu_count() or 1, 1 + total // ROWS_PER_WORKER),
-            overwrite=overwrite,
-            progress=lambda done: bar.advance(task, done),
+        dataset = write_dataset(
+            requests, output, seed, skins, plain, pool, overwrite, lambda n: bar.advance(task, n)
         )
-    table = Table("Family", "Environments", "Redraws by cause", box=None)
-    for part in dataset.manifest.parts:
-        causes = "\n".join(f"{times} for {cause}" for cause, times in part.redraws.items())
-        table.add_row(part.family, str(part.count), Text(causes or "none"))
-    Console().print(table)
+    _report(dataset.manifest.parts)
     click.echo(f"Wrote {len(dataset)} environments to {output}, with seed {dataset.manifest.seed}")
+
+
+def _report(parts: list[Part]) -> None:
+    table = Table("Family", "Split", "Count", "Dressed in", "Redraws by cause", box=None)
+    domains = Counter[str]()
+    for part in parts:
+        domains.update(part.domains)
+        dress = f"{len(part.domains)} domains" if part.domains else "own words"
+        causes = "\n".join(f"{times} for {cause}" for cause, times in part.redraws.items())
+        cells = part.family, part.split, str(part.count), "plain" if part.plain else dress
+        table.add_row(*cells, Text(causes or "none"))
+    Console().print(table)
+    if domains:
+        click.echo(f"Domain entropy {entropy(domains):.4f}, over {len(domains)} domains")
