@@ -92,8 +92,11 @@ class Episode:
                 elif self.form == "written":
                     ok, report = self._write(tool, arguments)
                 elif lookup:
-                    ok = True
-                    report = {"rules": presentation.rules} if lookup == "get_rules" else {}
+                    by_name(tool, arguments, ())
+                    ok, report = (
+                        True,
+                        {"rules": presentation.rules} if lookup == "get_rules" else {},
+                    )
                 else:
                     ok, report = self._dispatch(tool, arguments)
             except Malformed as fault:
