@@ -1,0 +1,1 @@
+"""The language server. `document` answers questions, and `server` speaks the protocol."""
