@@ -1,0 +1,51 @@
+"""What the benchmarks share: timing rivals on the same inputs, and printing a table."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+EXAMPLES = Path(__file__).parents[1] / "tests" / "examples"
+
+Solver = Callable[[Any], float]
+
+
+def peers(tier: str, family: str) -> dict[str, Solver]:
+    """The hand-written models of a family in one tier, by library."""
+    name = f"benchmarks.peers.{tier}.{family}"
+    found = vars(import_module(name)) if find_spec(name) else {}
+    return {lib: found[f"with_{lib}"] for lib in ("pyomo", "didppy") if f"with_{lib}" in found}
+
+
+def race(rivals: Mapping[str, Solver], inputs: Sequence[Any]) -> dict[str, float]:
+    """Each rival's median CPU milliseconds. They take turns, and must agree on every optimum."""
+    times: dict[str, list[float]] = {name: [] for name in rivals}
+    for number, data in enumerate([inputs[0], *inputs]):
+        optima = {}
+        for name, solve in rivals.items():
+            start = time.process_time()
+            optima[name] = solve(data)
+            if number:  # the first round pays for imports
+                times[name].append(1000 * (time.process_time() - start))
+        if max(optima.values()) - min(optima.values()) > 1e-6 * max(1, *map(abs, optima.values())):
+            raise SystemExit(f"the optima differ: {optima} on {data}")
+    return {name: median(taken) for name, taken in times.items()}
+
+
+def print_header(*columns: str) -> None:
+    print()
+    print_row(columns)
+    print_row(["---"] * len(columns))
+
+
+def print_row(cells: Iterable[object]) -> None:
+    shown = (f"{cell:.3g}" if isinstance(cell, float) and cell < 1000 else cell for cell in cells)
+    print(
+        "|",
+        " | ".join(f"{c:,.0f}" if isinstance(c, float) else str(c) for c in shown),
+        "|",
+        flush=True,
+    )
