@@ -1,12 +1,14 @@
 """Runs the exact engines. An optimum is proved, and attained on replay, or it is an error."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from vhd.compiler.errors import DataError, EngineError, did_you_mean
 from vhd.compiler.support.effort import OverBudget
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import Move
+from vhd.compiler.support.small_sweep import SmallSweep, TooManyRows
 from vhd.runtime.problem import Problem
 
 ENGINES = ("auto", "dp", "milp")
@@ -14,8 +16,9 @@ TIME_LIMIT = 120.0  # seconds for one run of HiGHS
 
 # Work is counted, not timed, so that a loaded machine gives the same plan.
 DP_ROWS = 2e9  # about a minute's work
+FEW_ROWS = 250  # at one action, up to which plain Python beats NumPy
 MILP_TRIAL = 400  # units of work: a few seconds
-HOPELESS_GAP = 0.25  # what may be left after that trial, if a decision picks which state changes
+HOPELESS_GAP = 0.25  # what may be left after that trial, of a model known to be weak
 
 
 class Solution(NamedTuple):
@@ -47,8 +50,8 @@ def _by_either(
     problem: Problem, opening: Sequence[Move], baseline: Value, seconds: float
 ) -> Solution:
     """Cheapest first, by estimate. The DP projects its work, and gives up before doing it."""
-    switches = problem.spec.artifacts.dp.SWITCHES_STATE
-    milp_cost = 1e9 if switches else min(1e9, 5e5 + 2e4 * problem.steps)  # in rows of the DP
+    weak = problem.spec.artifacts.dp.WEAK_MILP
+    milp_cost = 1e9 if weak else min(1e9, 3e5 + 2e3 * problem.steps)  # in rows of the DP
     failures: dict[str, EngineError] = {}
     for engine, budget in (
         ("dp", milp_cost),
@@ -57,7 +60,7 @@ def _by_either(
         ("milp", None),
     ):
         if failure := failures.get(engine):
-            reach = DP_ROWS if engine == "dp" else HOPELESS_GAP if switches else float("inf")
+            reach = DP_ROWS if engine == "dp" else HOPELESS_GAP if weak else float("inf")
             if not isinstance(failure, OverBudget) or failure.outlook > reach:
                 continue
         try:
@@ -85,7 +88,7 @@ def _by_dp(problem: Problem, opening: Sequence[Move], rows: float) -> Solution:
     if dp.OBSTACLE:
         raise EngineError(*dp.OBSTACLE)
     try:
-        bound, moves = dp.Sweep(rows, problem.decisions, opening).solve(dp.sweep, problem.values)
+        bound, moves = _swept(problem, opening, rows)
     except OverflowError as error:
         line = problem.spec.artifacts.line_of(error)
         raise EngineError("a number is too large for the DP", line) from None
@@ -93,6 +96,17 @@ def _by_dp(problem: Problem, opening: Sequence[Move], rows: float) -> Solution:
     if value is None or abs(value - bound) > 1e-6 + 1e-11 * abs(bound):
         raise EngineError(f"the DP's optimum is {bound}, but on replay its plan gives {value}")
     return Solution(value, moves, "dp")
+
+
+def _swept(problem: Problem, opening: Sequence[Move], rows: float) -> tuple[Value, list[Move]]:
+    dp = problem.spec.artifacts.dp
+    with suppress(TooManyRows):
+        # The longer a call's code, the sooner NumPy repays its start.
+        few = FEW_ROWS * min(1, 0.1 + 15 * problem.decisions / problem.steps)
+        return SmallSweep(few, opening).solve(dp.small_sweep, problem.values)
+    from vhd.compiler.support.dp import Sweep  # imports NumPy
+
+    return Sweep(rows, problem.decisions, opening).solve(dp.sweep, problem.values)
 
 
 def _by_milp(

@@ -6,11 +6,12 @@ from functools import partial
 from attrs import evolve
 
 from vhd.compiler import ir
+from vhd.compiler.emit.dp_small import small_sweep
 from vhd.compiler.emit.masked import Masked
 from vhd.compiler.emit.printer import tuple_of
 from vhd.compiler.emit.python import imports
 from vhd.compiler.emit.templates import render
-from vhd.compiler.passes.facts import can_end_early, switches_state
+from vhd.compiler.passes.facts import can_end_early, has_weak_relaxation
 from vhd.compiler.passes.hoisting import hoisted
 from vhd.compiler.passes.liveness import Live, Liveness
 
@@ -19,11 +20,10 @@ def dp_module(family: ir.Family) -> str:
     real = [a for tool in family.actions for a in tool.arguments if a.symbol.type == ir.REAL]
     if real:
         return render("dp.py", family=family.name, real=real[0])
-    writer = _Sweep(family)
-    body, switches = writer.sweep(), switches_state(writer.program, writer.varying)
-    return render(
-        "dp.py", family=family.name, real=None, sweep=body, switches=switches, **imports(body)
-    )
+    writer, small = _Sweep(family), small_sweep(family)
+    body, weak = writer.sweep(), has_weak_relaxation(writer.program, writer.varying)
+    parts = {"sweep": body, "small_sweep": small, "weak": weak, **imports(body, small)}
+    return render("dp.py", family=family.name, real=None, **parts)
 
 
 class _Sweep(Masked):

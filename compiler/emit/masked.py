@@ -7,23 +7,18 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from vhd.compiler import ir
-from vhd.compiler.emit.printer import ATOM, Printed, Printer, tuple_of
-from vhd.compiler.emit.python import Python
-from vhd.compiler.passes.facts import Varying, can_fault, conjuncts
-from vhd.compiler.passes.objective import weight_of, without_totals
-from vhd.compiler.passes.slicing import solver_view
+from vhd.compiler.emit.printer import ATOM, Printed, Printer
+from vhd.compiler.emit.solving import Solving
+from vhd.compiler.passes.facts import can_fault, conjuncts
 
 OVERLOADED = ("add", "subtract", "multiply", "negate")
 
 
-class Masked(Python):
+class Masked(Solving):
     machine: str
 
     def __init__(self, family: ir.Family) -> None:
         super().__init__(family)
-        self.program = solver_view(family)
-        self.varying = Varying(self.program)
-        self.final = without_totals(family.objective)
         self.on_break: list[Callable[[ir.Statement], None]] = []
 
     def invoke(self, method: str, *operands: str) -> str:
@@ -116,33 +111,11 @@ class Masked(Python):
             other = other.operands[0]
         return None if self.varying(plain) else (plain, other)
 
-    def axes(self, symbol: ir.Symbol) -> str:
-        return tuple_of(self.names(symbol.axes))
-
-    def domains(self, action: ir.Tool) -> str:
-        def domain(argument: ir.Argument) -> str:
-            symbol = argument.symbol
-            kind = "member" if symbol.type.set else symbol.type.name
-            return (
-                f"Domain({symbol.name!r}, {kind!r}, {self.axes(symbol)}, {self.bounds(argument)})"
-            )
-
-        return f"[{', '.join(map(domain, action.arguments))}]"
-
     def weigh(self) -> None:
-        objective = self.family.objective
-        weights = ", ".join(
-            f"{total.name!r}: {self.text(weight_of(total, objective))}"
-            for total in self.family.declared("total")
-        )
-        self.write(self.invoke("weigh", str(self.family.maximize), f"{{{weights}}}"), objective)
+        self.write(self.invoke("weigh", self.weights()), self.family.objective)
 
     def finish(self) -> None:
         self.write(self.invoke("gain", "None", self.text(self.final)), self.family.objective)
-
-    def block(self, block: ir.Block) -> None:
-        for statement in block:
-            self.statement(statement)
 
     def statement(self, statement: ir.Statement) -> None:
         match statement:

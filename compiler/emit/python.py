@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from vhd.compiler import ir
 from vhd.compiler.emit.printer import ATOM, BINDING, COMPARISON, SUM, Printed, Printer
+from vhd.compiler.passes.facts import can_compound
 from vhd.compiler.passes.invariants import lift_invariants
 from vhd.compiler.support import scalar
 from vhd.compiler.support.builtins import BUILTINS
@@ -152,6 +153,35 @@ class Python(Printer):
         else:
             pair = self.listed(argument.bounds) or "0, 1"
         return self.flat(f"({pair})", argument.indexes)
+
+    def block(self, block: ir.Block) -> None:
+        for statement in block:
+            self.statement(statement)
+
+    def statement(self, statement: ir.Statement) -> None:
+        """The statements that mean in Python what they mean in a spec."""
+        match statement:
+            case ir.Define():
+                self.write(
+                    f"{self.name(statement.symbol)} = {self.nested(statement.value)}", statement
+                )
+            case ir.Update():
+                target, value = self.text(statement.target), self.text(statement.value)
+                if can_compound(statement):
+                    value = f"finite({value})"
+                self.write(f"{target} {statement.operator} {value}", statement)
+            case ir.If():
+                for k, arm in enumerate(statement.arms):
+                    with self.indented(f"{'el' * (k > 0)}if {self.text(arm.test)}:", arm):
+                        self.block(arm.body)
+                if statement.otherwise:
+                    with self.indented("else:"):
+                        self.block(statement.otherwise)
+            case ir.Loop():
+                with self.indented(self.loop_header(statement), statement):
+                    self.block(statement.body)
+            case ir.Break():
+                self.write("break", statement)
 
     def loop_header(self, loop: ir.Loop) -> str:
         if isinstance(loop.over, ir.Symbol):

@@ -7,7 +7,6 @@ from vhd.compiler.emit.python import Python, imports
 from vhd.compiler.emit.sizing import steps, write_longest_path
 from vhd.compiler.emit.templates import render
 from vhd.compiler.passes.default_lets import deferred_lets
-from vhd.compiler.passes.facts import can_compound
 
 
 def replay_module(family: ir.Family) -> str:
@@ -108,38 +107,17 @@ class _Replay(Python):
 
     def block(self, block: ir.Block) -> None:
         deferred = {id(define) for lets in self.deferred.values() for define in lets}
-        for statement in block:
-            if id(statement) not in deferred:
-                self.statement(statement)
+        super().block(tuple(statement for statement in block if id(statement) not in deferred))
 
     def statement(self, statement: ir.Statement) -> None:
         match statement:
-            case ir.Define():
-                self.write(
-                    f"{self.name(statement.symbol)} = {self.nested(statement.value)}", statement
-                )
-            case ir.Update():
-                target, value = self.text(statement.target), self.text(statement.value)
-                if can_compound(statement):
-                    value = f"finite({value})"
-                self.write(f"{target} {statement.operator} {value}", statement)
-            case ir.If():
-                for k, arm in enumerate(statement.arms):
-                    with self.indented(f"{'el' * (k > 0)}if {self.text(arm.test)}:", arm):
-                        self.block(arm.body)
-                if statement.otherwise:
-                    with self.indented("else:"):
-                        self.block(statement.otherwise)
             case ir.Loop():
                 outer = self.loops
                 self.loops = (
                     [*outer, statement.over] if isinstance(statement.over, ir.Symbol) else outer
                 )
-                with self.indented(self.loop_header(statement), statement):
-                    self.block(statement.body)
+                super().statement(statement)
                 self.loops = outer
-            case ir.Break():
-                self.write("break", statement)
             case ir.Stop():
                 self.write("raise Stop", statement)
             case ir.Require():
@@ -155,6 +133,8 @@ class _Replay(Python):
                 self.write(f"shown.append(Revealed({what}, {cells}))", statement)
             case ir.Decision():
                 self.decision(statement)
+            case _:
+                super().statement(statement)
 
     def decision(self, decision: ir.Decision) -> None:
         with self.indented("def _default():"):

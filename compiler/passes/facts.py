@@ -7,14 +7,17 @@ from vhd.compiler.support.builtins import BUILTINS
 class Varying:
     """Whether a part of `play` may differ between two plans at the same point."""
 
-    def __init__(self, block: ir.Block) -> None:
+    def __init__(
+        self, block: ir.Block, roots: tuple[ir.Kind, ...] = ("state", "total", "var", "argument")
+    ) -> None:
+        self.roots = roots
         self.lets: set[ir.Symbol] = set()
         for define in ir.find(block, ir.Define):
             if define.symbol.kind == "let" and self(define.value):
                 self.lets.add(define.symbol)
 
     def symbol(self, symbol: ir.Symbol) -> bool:
-        return symbol.kind in ("state", "total", "var", "argument") or symbol in self.lets
+        return symbol.kind in self.roots or symbol in self.lets
 
     def __call__(self, part: object) -> bool:
         return any(map(self.symbol, ir.mentions(part)))
@@ -67,8 +70,20 @@ def can_end_early(loop: ir.Loop) -> bool:
     return False
 
 
-def switches_state(block: ir.Block, varying: Varying, chosen: bool = False) -> bool:
-    """Whether a decision picks which state is updated. Such a MILP has a weak relaxation."""
+def has_weak_relaxation(block: ir.Block, varying: Varying) -> bool:
+    """Whether state that decisions change goes through switches, tables or products."""
+    changing = Varying(block, roots=("state", "var"))
+    for node in ir.walk(block):
+        if isinstance(node, ir.Ref) and changing(node.indices):
+            return True
+        if isinstance(node, ir.Call) and changing(node):
+            shape, sides = BUILTINS[node.function].shape, sum(map(varying, node.operands))
+            if shape in (None, "power") or (shape in ("product", "quotient") and sides > 1):
+                return True
+    return _switches_state(block, varying, chosen=False)
+
+
+def _switches_state(block: ir.Block, varying: Varying, chosen: bool) -> bool:
     for statement in block:
         match statement:
             case ir.Update(target=target) if target.symbol.kind != "total":
@@ -80,6 +95,6 @@ def switches_state(block: ir.Block, varying: Varying, chosen: bool = False) -> b
                 picks = len(statement.actions) > 1
             case _:
                 picks = False
-        if any(switches_state(body, varying, chosen or picks) for body in ir.bodies(statement)):
+        if any(_switches_state(body, varying, chosen or picks) for body in ir.bodies(statement)):
             return True
     return False

@@ -19,10 +19,10 @@ def weight_of(total: ir.Symbol, value: ir.Expr) -> ir.Expr:
         return all(symbol.kind in ("param", "index") for symbol in ir.mentions(part))
 
     if total not in ir.mentions(value):
-        return ir.Const(value.span, ir.REAL, 0.0)
+        return ir.Const(value.span, ir.INT, 0)
     match value:
         case ir.Ref() if value.symbol is total:
-            return ir.Const(value.span, ir.REAL, 1.0)
+            return ir.Const(value.span, ir.INT, 1)
         case ir.Call(function="add" | "subtract" | "negate"):
             return _folded(evolve(value, operands=tuple(map(of, value.operands))))
         case ir.Call(function="multiply" | "divide", operands=(left, right)) if fixed(right):
@@ -39,7 +39,7 @@ def weight_of(total: ir.Symbol, value: ir.Expr) -> ir.Expr:
 def without_totals(objective: ir.Expr) -> ir.Expr:
     def zero(node: ir.Node) -> ir.Expr | None:
         if isinstance(node, ir.Ref) and node.symbol.kind == "total":
-            return ir.Const(node.span, ir.REAL, 0.0)
+            return ir.Const(node.span, ir.INT, 0)
         if isinstance(node, ir.Call):
             return _folded(evolve(node, operands=ir.rewrite(node.operands, zero)))
         return None
@@ -57,5 +57,5 @@ def _folded(call: ir.Call) -> ir.Expr:
             return right
         return _folded(ir.Call(call.span, right.type, "negate", (right,)))
     if call.function == "negate" and isinstance(left, ir.Const):
-        return evolve(left, value=-left.value or 0.0)
+        return evolve(left, value=-left.value or 0)
     return call

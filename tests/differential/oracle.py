@@ -1,11 +1,17 @@
 """What the engines are held to: every plan, run through the replay code."""
 
+import math
 import random
 from itertools import product
+from unittest.mock import patch
 
 import vhd
 from vhd.compiler.support.scalar import Refusal, nest
+from vhd.runtime import engines
 from vhd.runtime.problem import Problem, Run
+
+# The DP on NumPy alone, the DP in plain Python alone, and the MILP.
+ENGINES = [("dp", 0), ("dp", math.inf), ("milp", 0)]
 
 
 def moves_at(problem, decision, choices):
@@ -70,8 +76,9 @@ def optimum(family, data, engine):
 
 def assert_engines_match_enumeration(family, data):
     expected = enumerated(Problem(family, data, None, None))
-    for engine in ("dp", "milp"):
-        found = optimum(family, data, engine)
+    for engine, few_rows in ENGINES:
+        with patch.object(engines, "FEW_ROWS", few_rows):
+            found = optimum(family, data, engine)
         agree = found is expected if None in (found, expected) else abs(found - expected) < 2e-6
         assert agree, f"{engine} gives {found}, enumeration {expected}, for\n{family.source}"
 

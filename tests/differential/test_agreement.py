@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import vhd
 from tests.differential.oracle import (
+    ENGINES,
     assert_engines_match_enumeration,
     assert_no_random_plan_wins,
     enumerated,
@@ -34,9 +35,10 @@ def test_finite_examples(name, seed):
     assert_engines_match_enumeration(family, family.solve(SMALL[name], seed=seed).data)
 
 
-@pytest.mark.parametrize("engine", ["dp", "milp"])
+@pytest.mark.parametrize(("engine", "few_rows"), ENGINES)
 @pytest.mark.parametrize("name", SMALL)
-def test_from_the_middle_of_play(name, engine):
+def test_from_the_middle_of_play(name, engine, few_rows, monkeypatch):
+    monkeypatch.setattr(engines, "FEW_ROWS", few_rows)
     problem = example(name).solve(SMALL[name], seed=5).problem
     moves = problem.default_path()[0]
     for played in range(1, len(moves) + 1):

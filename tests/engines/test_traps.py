@@ -61,11 +61,13 @@ def test_a_large_constant_hides_no_gap(seed):
         assert family.solve({}, engine, seed).optimum - 1e9 == pytest.approx(best, abs=2e-3)
 
 
-@pytest.mark.parametrize("engine", ["dp", "milp"])
-def test_ints_past_64_bits_are_refused(engine):
+def test_ints_past_64_bits_are_exact_or_refused(monkeypatch):
     family = one_move("n: int in 0..9", "(n * 10 ** 18 * 7) % 1000003", "n = 0")
-    with pytest.raises(vhd.EngineError):
-        family.solve({}, engine)
+    assert family.solve({}).optimum == max((n * 10**18 * 7) % 1000003 for n in range(10))
+    monkeypatch.setattr(engines, "FEW_ROWS", 0)
+    for engine in ("dp", "milp"):
+        with pytest.raises(vhd.EngineError):
+            family.solve({}, engine)
 
 
 def test_a_tiny_objective_is_not_lost_in_tolerances():

@@ -30,14 +30,14 @@ def mapped(values: Sequence[Value], change: Callable[[Array], Array]) -> list[Va
 
 
 class Frontier:
-    """Rows with distinct values. Each has its score so far, and its place in the history."""
+    """Rows, each with its score so far and its place in the history."""
 
-    __slots__ = ("moves", "scores", "trails", "values")
+    __slots__ = ("moves", "scores", "trails", "unmerged", "values")
 
     def __init__(
         self, values: list[Value], scores: Array, trails: Array, moves: Array | None
     ) -> None:
-        self.values, self.scores = values, scores
+        self.values, self.scores, self.unmerged = values, scores, False
         self.trails, self.moves = trails, moves  # a move is one not yet in the history
 
     def taken(self, rows: Array) -> "Frontier":
@@ -94,8 +94,8 @@ class Point:
         return rows.taken(fresh) if fresh.size else None
 
     def merged(self) -> Frontier:
-        if len(self.parts) > 1:
-            stacked = _stacked(self.parts)
+        if len(self.parts) > 1 or self.parts[0].unmerged:
+            stacked = _stacked(self.parts) if self.parts[1:] else self.parts[0]
             self.parts.clear()
             keys, span = keys_of(columns_in(stacked.values))
             self.parts.append(stacked.taken(best_rows(keys, span, stacked.scores)))

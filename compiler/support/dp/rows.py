@@ -17,6 +17,7 @@ from vhd.compiler.support.numbers import Fault, Value
 from vhd.compiler.support.scalar import flatten
 
 EXACT_FLOATS = 2**53
+MERGE_AT_ONCE = 400  # fewer rows wait for those of the other actions, to save a merge
 
 
 class Rows(Machine):
@@ -82,7 +83,9 @@ class Rows(Machine):
         if not math.isfinite(np.add.reduce(scores)):
             self.alive, self.active = leaving, True
             raise Fault("the objective has grown too large to hold")
-        if merge and scores.size > 1:
+        merge = merge and scores.size > 1
+        if merge and (self.moves is None or scores.size > MERGE_AT_ONCE):
+            merge = False
             keys, span = keys_of(columns_in(values))
             best = best_rows([*map(chosen, keys)], span, scores)
             rows, scores = best if rows is None else rows.take(best), scores.take(best)
@@ -97,7 +100,9 @@ class Rows(Machine):
             return array.take(option if array.shape[1] == 1 else rows)
 
         moves = None if self.moves is None else self.moves.take(option)
-        return Frontier(mapped(values, gathered), scores, self.trails.take(state), moves)
+        frontier = Frontier(mapped(values, gathered), scores, self.trails.take(state), moves)
+        frontier.unmerged = merge
+        return frontier
 
     def apply(self, builtin: Builtin, operands: Sequence[Value]) -> Value:
         if builtin.arity is None and len(operands) > 2:
