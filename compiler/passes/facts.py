@@ -80,10 +80,11 @@ def has_weak_relaxation(block: ir.Block, varying: Varying) -> bool:
             shape, sides = BUILTINS[node.function].shape, sum(map(varying, node.operands))
             if shape in (None, "power") or (shape in ("product", "quotient") and sides > 1):
                 return True
-    return _switches_state(block, varying, chosen=False)
+    return switches_state(block, varying)
 
 
-def _switches_state(block: ir.Block, varying: Varying, chosen: bool) -> bool:
+def switches_state(block: ir.Block, varying: Varying, chosen: bool = False) -> bool:
+    """Whether a decision picks which state is updated."""
     for statement in block:
         match statement:
             case ir.Update(target=target) if target.symbol.kind != "total":
@@ -95,6 +96,6 @@ def _switches_state(block: ir.Block, varying: Varying, chosen: bool) -> bool:
                 picks = len(statement.actions) > 1
             case _:
                 picks = False
-        if any(_switches_state(body, varying, chosen or picks) for body in ir.bodies(statement)):
+        if any(switches_state(body, varying, chosen or picks) for body in ir.bodies(statement)):
             return True
     return False
