@@ -10,7 +10,7 @@ from vhd.runtime.audit.findings import findings
 from vhd.runtime.audit.report import Finding, Report, summarize
 from vhd.runtime.audit.trial import run_trial
 from vhd.runtime.family import Family, checked_seed, load
-from vhd.runtime.workers import in_order
+from vhd.runtime.workers import Workers, in_order
 
 __all__ = ["COUNT", "Finding", "Report", "audit"]
 
@@ -23,7 +23,7 @@ def audit(
     seed: int = 0,
     level: str | None = None,
     overrides: Mapping[str, object] | None = None,
-    workers: int = 1,
+    workers: Workers = 1,
     progress: Callable[[int], object] | None = None,
 ) -> Report:
     """Audits the instances with seeds `seed` to `seed + count - 1`."""

@@ -12,8 +12,8 @@ from vhd.runtime.instance import Instance
 
 COMPARISONS = 5  # at each level that is tried
 SMALL_LEVEL = "small"
-DP_ROWS, MILP_NODES, MILP_SECONDS = 5e7, 100, 20.0
-SMALL_EFFORT = 50  # times as many rows and nodes, since nothing stands in for that level
+DP_ROWS, MILP_WORK, MILP_SECONDS = 5e7, 100, 60.0
+SMALL_EFFORT = 20  # times as much, since nothing stands in for that level
 
 
 @define
@@ -63,4 +63,4 @@ def _by_other_engine(instance: Instance, effort: int) -> engines.Solution:
     with problem.tracing:
         if instance.engine == "milp":
             return engines._by_dp(problem, (), effort * DP_ROWS)
-        return engines._by_milp(problem, (), instance.baseline, MILP_SECONDS, effort * MILP_NODES)
+        return engines._by_milp(problem, (), instance.baseline, MILP_SECONDS, effort * MILP_WORK)

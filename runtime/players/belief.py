@@ -92,7 +92,7 @@ class Belief:
         return learnt + following
 
     def _past(self, cells: list[Cell]) -> bool:
-        """Whether these and their relatives all belong to rounds of play's main loop that are over."""
+        """Whether these and their relatives all belong to past rounds of play's main loop."""
         axis, now = self.seat.round or ("", 0)
         params = self.seat.spec.interface["params"]
         return bool(cells) and all(

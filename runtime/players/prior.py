@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from inspect import getclosurevars
 from itertools import product
@@ -41,6 +41,9 @@ class Cell:
         return self.order
 
 
+Log = set[Cell]
+
+
 class Units(Stream):
     """A stream of chosen numbers from 0 to 1, which is extended at random if it runs out."""
 
@@ -58,7 +61,7 @@ class _Watched(list[Value]):
     """A row of an array that notes which of its cells are read."""
 
     cells: list[Cell]
-    log: set[Cell]
+    log: Log
 
     def __getitem__(self, place: Any) -> Any:
         self.log.add(self.cells[place])
@@ -81,7 +84,7 @@ class Prior(Source):
     """Stands in for the source of `draw`, to take each param's rule and apply it to one cell."""
 
     def __init__(
-        self, public: Problem, level: str | None, overridden: Iterable[str], rng: Random
+        self, public: Problem, level: str | None, overridden: Container[str], rng: Random
     ) -> None:
         super().__init__(public.spec.name, {}, None, level)
         self.sets, self._draw, self._stream = public.sets, public.replay.draw, Units(rng)
@@ -99,7 +102,7 @@ class Prior(Source):
             order += len(self.cells[name])
             if not known:
                 values[name] = nest([0] * len(self.cells[name]), axes)
-        self._rehearse(values, set(overridden))
+        self._rehearse(values, overridden)
 
     def set(self, name: str, ordered: bool, rule: Rule) -> range:
         self._rule(rule)
@@ -167,7 +170,7 @@ class Prior(Source):
                 values[name] = nest(flat, self._axes(name))
         return values
 
-    def watched(self, values: Mapping[str, Value], log: Any) -> dict[str, Value]:
+    def watched(self, values: Mapping[str, Value], log: Log) -> dict[str, Value]:
         """A copy of `values` whose hidden arrays add each cell that is read to the set `log`."""
         copied = dict(values)
         for name, cells in self.cells.items():
@@ -205,11 +208,11 @@ class Prior(Source):
             for name, rule in self._rules.items()
         }
 
-    def _rehearse(self, values: dict[str, Value], overridden: Any) -> None:
+    def _rehearse(self, values: dict[str, Value], overridden: Container[str]) -> None:
         """Finds each cell's parents and spread, and leaves a draw from the priors in `values`."""
-        reads, log = self._hidden_reads(), {*()}
+        reads, log = self._hidden_reads(), set[Cell]()
         self._adopt(self.watched(values, log))
-        parents, drawn = defaultdict[Cell, Any](lambda: {*()}), defaultdict[Cell, Any](list)
+        parents, drawn = defaultdict[Cell, set[Cell]](set), defaultdict[Cell, list[Value]](list)
         for _ in range(REHEARSALS):
             for name, cells in self.cells.items():
                 if name in overridden or (cells[0].known and not reads[name]):

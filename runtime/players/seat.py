@@ -50,7 +50,7 @@ class Seat:
 
     @property
     def round(self) -> tuple[str, int] | None:
-        """The set of the outermost `for` around this decision, and the member that it has reached."""
+        """The set of the outermost `for` around this decision, and the member it is at."""
         sets = self.spec.interface["actions"][self.actions[0]]["loops"]
         return next(((sets[name], member) for name, member in self._decision.loops.items()), None)
 

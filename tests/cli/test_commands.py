@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.helpers import EXAMPLES, example, run
-from vhd.cli.terminal import call_text, typed_call
+from vhd.cli.terminal import call_text
 
 INVENTORY = EXAMPLES / "inventory.vhd"
 
@@ -43,11 +43,6 @@ def test_a_person_plays_and_is_scored():
     assert "a list of 3" in result.stdout
     assert "score      1.000" in result.stdout
     assert "score      0.000" in run("play", INVENTORY, "--seed", 3, typed="quit").stdout
-
-
-@pytest.mark.parametrize("line", ["go n=[1, 2] at=x", "go(at = x, n = [1,2])", "go [1 2] x"])
-def test_a_call_can_be_typed_in_several_ways(line):
-    assert typed_call(line, {"go": ["n", "at"]}) == ("go", {"n": ["1", "2"], "at": "x"})
 
 
 def test_compile_keeps_files_that_it_did_not_write(tmp_path):

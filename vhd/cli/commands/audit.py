@@ -1,5 +1,6 @@
 import json
 from collections.abc import Iterator
+from functools import partial
 
 import click
 from rich.console import Console
@@ -20,6 +21,7 @@ from vhd.runtime.audit import COUNT, Report, audit
 @options.level
 @options.overrides
 @click.option("--workers", type=click.IntRange(1), default=1, show_default=True, help="Processes.")
+@options.ray_address
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 def command(
     spec: str,
@@ -28,13 +30,16 @@ def command(
     level: str | None,
     overrides: dict[str, str],
     workers: int,
+    ray_address: str | None,
     as_json: bool,
 ) -> None:
     """Check that SPEC is sound, and measure how hard it is. Exits 1 if it is unsound."""
     errors, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
         task = bar.add_task("Auditing", total=count)
-        report = audit(spec, count, seed, level, overrides, workers, lambda n: bar.advance(task, n))
+        report = audit(
+            spec, count, seed, level, overrides, ray_address or workers, partial(bar.advance, task)
+        )
     if as_json:
         click.echo(json.dumps(report.to_json()))
     else:

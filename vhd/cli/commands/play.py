@@ -8,6 +8,9 @@ import vhd
 from vhd.cli import options
 from vhd.cli.terminal import call_text, number_text, reply_lines, typed_call
 from vhd.runtime.episode import FORMS
+from vhd.runtime.players import PLAYERS, player_steps
+from vhd.runtime.problem import Step
+from vhd.runtime.regret import regrets
 
 
 @click.command("play")
@@ -18,9 +21,7 @@ from vhd.runtime.episode import FORMS
 @options.data
 @click.option("--id", "key", help="Which of a dataset's environments. By default the first.")
 @click.option("--form", type=click.Choice(FORMS), default="agentic", show_default=True)
-@click.option(
-    "--watch", type=click.Choice(["optimal", "default"]), help="Watch that plan being played."
-)
+@click.option("--watch", type=click.Choice(PLAYERS), help="Watch a reference player instead.")
 def command(
     source: str,
     seed: int | None,
@@ -44,9 +45,10 @@ def command(
     click.echo(episode.prompt + "\n")
     if form == "written" and not watch:
         click.echo("Type the plan, and end it with Ctrl-D.")
-        _show(episode.answer(sys.stdin.read()))
-    for name, arguments in _watched(episode, watch) if watch else _typed(episode):
-        _show(episode.call(name, arguments))
+        _show(episode, episode.answer(sys.stdin.read()))
+    steps = player_steps(watch, instance, 0, level, overrides) if watch else []
+    for name, arguments in _watched(episode, steps) if watch else _typed(episode):
+        _show(episode, episode.call(name, arguments))
     episode.close()
     if episode.error:
         raise episode.error
@@ -57,24 +59,46 @@ def command(
     click.echo(f"baseline   {number_text(instance.baseline)}")
     if instance.seed is not None:
         click.echo(f"seed       {instance.seed}")
+    _show_regrets(episode)
 
 
-def _show(reply: vhd.Reply) -> None:
-    for line in reply_lines(reply.data):
+def _show_regrets(episode: vhd.Episode) -> None:
+    def text(step: Step) -> str:
+        return "; ".join(call_text(*call) for call in episode.calls_for(step))
+
+    if episode.moves:
+        click.echo("\nRegret: how much of the attainable objective each move gave up")
+    for number, regret in enumerate(regrets(episode), start=1):
+        amount = "dead end" if regret.dead_end else f"{regret.amount:.6g}" if regret.best else "-"
+        click.echo(f"{number:>4}  {amount:>10}  {text(regret.step)}")
+        if regret.amount and regret.best:
+            click.secho(f"{'best:':>16}  {text(regret.best)}", dim=True)
+    if episode.probe_costs:
+        click.echo(f"{episode.probe_costs:>16.6g}  spent on probes")
+
+
+def _show(episode: vhd.Episode, reply: vhd.Reply) -> None:
+    dressed = episode.instance.layout is not None
+    text = reply.text if dressed else "\n".join(reply_lines(reply.data))
+    for line in text.strip("\n").splitlines():
         click.secho(f"  {line}", fg=None if reply.ok else "red")
 
 
-def _watched(episode: vhd.Episode, path: str) -> Iterator[tuple[str, object]]:
-    instance = episode.instance
-    for step in instance.plan if path == "optimal" else instance.default_plan:
-        click.secho(f"> {call_text(step['action'], step['args'])}", bold=True)
-        yield from episode.calls_for(step)
+def _watched(episode: vhd.Episode, steps: list[Step]) -> Iterator[tuple[str, object]]:
+    for call in (call for step in steps for call in episode.calls_for(step)):
+        click.secho(f"> {call_text(*call)}", bold=True)
+        yield call
 
 
 def _typed(episode: vhd.Episode) -> Iterator[tuple[str, object]]:
     functions = [tool["function"] for tool in episode.tools]
-    parameters = {each["name"]: list(each["parameters"]["properties"]) for each in functions}
-    calls = [call_text(name, dict.fromkeys(names, "…")) for name, names in parameters.items()]
+    parameters = {
+        each["name"]: {
+            key: about["type"] for key, about in each["parameters"]["properties"].items()
+        }
+        for each in functions
+    }
+    calls = [" ".join([name, *(f"{key}=…" for key in keys)]) for name, keys in parameters.items()]
     usage = f"Type a call: {'; '.join(calls)}. Or: help, quit."
     if not episode.done:
         click.echo(usage)
