@@ -46,7 +46,9 @@ def test_a_player_acts_alike_until_it_is_shown_a_difference(name, player):
     family = example(name)
     instance, other = family.sample(1), family.sample(2).data
     hidden = [key for key, about in family.interface["params"].items() if not about["visible"]]
-    twin = family.solve(instance.data | {key: other[key] for key in hidden if name != "stopping"})
+    if name == "stopping":  # its first offer is shown before any call
+        other["offer"][0] = instance.data["offer"][0]
+    twin = family.solve(instance.data | {key: other[key] for key in hidden})
     episodes, compared = (instance.play(), twin.play()), 0
     for step, twin_step in zip(*(player_steps(player, each) for each in (instance, twin))):
         assert step == twin_step
@@ -54,6 +56,13 @@ def test_a_player_acts_alike_until_it_is_shown_a_difference(name, player):
         if len({episode.call(step["action"], step["args"]).text for episode in episodes}) > 1:
             break
     assert compared
+
+
+@pytest.mark.parametrize("player", HONEST)
+def test_a_player_that_is_shown_nothing_ignores_the_draw(player):
+    family = doors(probe="reveal fee")
+    paths = {str(player_steps(player, family.sample(seed))) for seed in range(8)}
+    assert len(paths) == 1
 
 
 def test_steps_are_the_same_under_any_hash_seed():
@@ -122,7 +131,7 @@ def test_a_probe_of_one_cell_teaches_about_those_drawn_with_it():
     family = spec("""
         family walk
         ordered set Day = 4
-        hidden param price[t in Day]: real = uniform(0, 100) if t == 1 else price[t - 1] + normal(0, 1)
+        hidden param price[t in Day]: real = normal(price[t - 1], 1) if t > 1 else uniform(0, 100)
         visible total got
         maximize got
         turns 2
