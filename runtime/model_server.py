@@ -82,21 +82,23 @@ class ModelServer:
         self.model, self.concurrency, self.options = model, concurrency, dict(options or {})
         self._retries, self._slots = retries, asyncio.Semaphore(concurrency)
         self._has_answered = False
-        self._client = openai.AsyncOpenAI(
+        # A client scans all its connections on every request, so each request has one to itself.
+        self._idle_clients: list[openai.AsyncOpenAI] = []
+        certificates = httpx2.create_ssl_context()  # slow to load, and so shared
+        self._new_client = lambda: openai.AsyncOpenAI(
             base_url=url,
             api_key=self._key or "none",  # the client insists on one; local servers do not
             max_retries=retries,  # with back-off, on 408, 409, 429, 5xx and lost connections
             timeout=httpx2.Timeout(timeout, connect=min(timeout, 10)),
-            http_client=openai.DefaultAsyncHttpxClient(
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None)
-            ),
+            http_client=openai.DefaultAsyncHttpxClient(verify=certificates),
         )
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        await self._client.close()
+        while self._idle_clients:
+            await self._idle_clients.pop().close()
 
     async def complete(
         self,
@@ -145,8 +147,9 @@ class ModelServer:
     async def _post(self, content: bytes) -> bytes:
         import openai
 
+        client = self._idle_clients.pop() if self._idle_clients else self._new_client()
         try:
-            return await self._client.post("/chat/completions", cast_to=bytes, content=content)
+            return await client.post("/chat/completions", cast_to=bytes, content=content)
         except openai.APIStatusError as error:
             status, body = error.status_code, error.body
             said = body.get("message", body) if isinstance(body, dict) else body
@@ -169,6 +172,8 @@ class ModelServer:
             cause = self._shown(str(error.__cause__ or "")) or "the connection was lost"
             kind = ServerError if self._has_answered else ServerUnusable
             raise kind(f"no reply from {self.address}: {cause}") from None
+        finally:
+            self._idle_clients.append(client)
 
     def _shown(self, text: str) -> str:
         """A server's words on one line. They end up in files, and some servers quote the key."""
