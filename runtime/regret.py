@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from weakref import WeakKeyDictionary
 
 from attrs import frozen
@@ -13,7 +14,7 @@ from vhd.runtime import engines
 from vhd.runtime.engines import Solution
 from vhd.runtime.episode import Episode
 from vhd.runtime.instance import Instance
-from vhd.runtime.problem import Problem, Step
+from vhd.runtime.problem import Problem, Run, Step
 
 SHAPING = 0.25  # the most that an episode which scores 0 can earn as a dense reward
 MAX_REMEMBERED = 4096  # openings for each instance
@@ -27,7 +28,7 @@ class Regret:
     amount: Value  # the attainable objective given up: at least 0, and infinite for a dead end
     best: Step | None  # an optimal move in its place; None once play is in a dead end
     attainable: Value  # the best objective after it, without probe costs; None in a dead end
-    moves_left: int | None  # in the plan that attains that
+    moves_left: int | None  # in a plan that attains that, less those that change nothing
 
     @property
     def dead_end(self) -> bool:
@@ -43,6 +44,7 @@ def regrets(episode: Episode) -> list[Regret]:
     instance, moves = episode.instance.plain, episode.moves
     problem, found = instance.problem, []
     before: Solution | None = Solution(instance.optimum, instance.moves, instance.engine)
+    changes = _changes(problem, instance.moves)
     for made, move in enumerate(moves, start=1):
         step = problem.step_of(move)
         if before is None:
@@ -57,7 +59,8 @@ def regrets(episode: Episode) -> list[Regret]:
             instance.check_not_beaten(instance.optimum - problem.spec.sense * amount)
             if amount < 0 or equal(before.value, after.value):
                 amount, best = 0, move
-            left = len(after.moves) - made
+            changes = changes if after is before else _changes(problem, after.moves)
+            left = sum(changes[made:])
             found.append(Regret(step, amount, problem.step_of(best), after.value, left))
         before = after
     return found
@@ -80,6 +83,16 @@ def _best_after(instance: Instance, opening: Sequence[Move]) -> Solution | None:
     return solution
 
 
+def _changes(problem: Problem, moves: Sequence[Move]) -> list[bool]:
+    """Whether each move changes the state, a total or the decision. Solvers' plans may idle."""
+    run = Run(problem)
+    points = [repr((run.state, run.decision and run.decision[:2]))]
+    for move in moves:
+        run.play(move)
+        points.append(repr((run.state, run.decision and run.decision[:2])))
+    return [before != after for before, after in pairwise(points)]
+
+
 def regret_avoided(episode: Episode) -> list[float]:
     """For each accepted move, its share of the gap less its regret, and never below 0.
 
@@ -87,10 +100,12 @@ def regret_avoided(episode: Episode) -> list[float]:
     optimal plan's length. So shares sum to at most 1, and a move that only passes time has none.
     """
     instance = episode.instance.plain
-    length = nearest = len(instance.moves)
+    length = nearest = sum(_changes(instance.problem, instance.moves))
     credits = []
-    for regret in regrets(episode):
-        left = nearest if regret.moves_left is None else min(nearest, regret.moves_left)
+    for regret, changes in zip(regrets(episode), _changes(instance.problem, episode.moves)):
+        left = nearest
+        if changes and regret.moves_left is not None:
+            left = min(nearest, regret.moves_left)
         lost = regret.amount / instance.gap if instance.gap else float(regret.amount > 0)
         credits.append(max(0.0, (nearest - left) / length - lost))
         nearest = left

@@ -60,14 +60,14 @@ def loiter():
         turns 12
         play:
             repeat 10:
-                action work(j: Job, effort: int in 0..3):
+                action wait():
+                    "Let time pass."
+                or action work(j: Job, effort: int in 0..3):
                     require not done[j] "done"
                     done[j] = true
                     pay += effort
                     if all(done):
                         stop
-                or action wait():
-                    pay -= 0.001
                 or action leave():
                     stop
                 default work(j = argmin(done[k] for k in Job), effort = 1)

@@ -80,6 +80,7 @@ def test_an_unfinished_episode_is_credited_for_its_good_moves():
 
 def test_neither_stalling_nor_quitting_pays():
     instance = loiter().solve({})
+    instance.moves = [("wait", [])] * 4 + [("work", [job, 3]) for job in range(3)]  # optimal too
 
     def earned(steps):
         return dense_return(played(instance.play(), steps))

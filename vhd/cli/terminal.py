@@ -26,7 +26,7 @@ def value_text(value: object) -> str:
     return number_text(value)
 
 
-def call_text(name: str, arguments: Mapping[str, object]) -> str:
+def call_text(name: str, arguments: Any) -> str:
     return " ".join([name, *(f"{key}={value_text(value)}" for key, value in arguments.items())])
 
 
