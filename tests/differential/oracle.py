@@ -2,16 +2,37 @@
 
 import math
 import random
+from contextlib import ExitStack, contextmanager
 from itertools import product
 from unittest.mock import patch
 
 import vhd
 from vhd.compiler.support.scalar import Refusal, nest
-from vhd.runtime import engines
 from vhd.runtime.problem import Problem, Run
 
-# The DP on NumPy alone, the DP in plain Python alone, and the MILP.
-ENGINES = [("dp", 0), ("dp", math.inf), ("milp", 0)]
+NUMPY = {"vhd.runtime.engines.FEW_ROWS": 0}
+# The limits that send a small instance down each path of each engine.
+PATHS = {
+    "dp in Python": {"vhd.runtime.engines.FEW_ROWS": math.inf},
+    "dp on NumPy": NUMPY,
+    "dp at scale": NUMPY
+    | {
+        "vhd.compiler.support.dp.sweep.CHUNK": 23,
+        "vhd.compiler.support.dp.rows.MERGE_AT_ONCE": 0,
+        "vhd.compiler.support.dp.frontier._MERGE_EVERY": 5,
+        "vhd.compiler.support.dp.frontier._WORTH_COMPARING": 0,
+    },
+    "milp": {},
+}
+
+
+@contextmanager
+def taking(path):
+    """Gives the engine to ask for."""
+    with ExitStack() as stack:
+        for name, value in PATHS[path].items():
+            stack.enter_context(patch(name, value))
+        yield path.split()[0]
 
 
 def moves_at(problem, decision, choices):
@@ -76,11 +97,11 @@ def optimum(family, data, engine):
 
 def assert_engines_match_enumeration(family, data):
     expected = enumerated(Problem(family, data, None, None))
-    for engine, few_rows in ENGINES:
-        with patch.object(engines, "FEW_ROWS", few_rows):
+    for path in PATHS:
+        with taking(path) as engine:
             found = optimum(family, data, engine)
         agree = found is expected if None in (found, expected) else abs(found - expected) < 2e-6
-        assert agree, f"{engine} gives {found}, enumeration {expected}, for\n{family.source}"
+        assert agree, f"{path} gives {found}, enumeration {expected}, for\n{family.source}"
 
 
 def assert_no_random_plan_wins(family, seed):

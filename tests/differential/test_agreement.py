@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 
 import vhd
 from tests.differential.oracle import (
-    ENGINES,
+    PATHS,
     assert_engines_match_enumeration,
     assert_no_random_plan_wins,
     enumerated,
+    taking,
 )
 from tests.differential.spec_generator import FEATURES, continuous_spec, finite_spec
 from tests.helpers import example
@@ -35,14 +36,14 @@ def test_finite_examples(name, seed):
     assert_engines_match_enumeration(family, family.solve(SMALL[name], seed=seed).data)
 
 
-@pytest.mark.parametrize(("engine", "few_rows"), ENGINES)
+@pytest.mark.parametrize("path", PATHS)
 @pytest.mark.parametrize("name", SMALL)
-def test_from_the_middle_of_play(name, engine, few_rows, monkeypatch):
-    monkeypatch.setattr(engines, "FEW_ROWS", few_rows)
+def test_from_the_middle_of_play(name, path):
     problem = example(name).solve(SMALL[name], seed=5).problem
     moves = problem.default_path()[0]
     for played in range(1, len(moves) + 1):
-        found = engines.solve(problem, engine, opening=moves[:played])
+        with taking(path) as engine:
+            found = engines.solve(problem, engine, opening=moves[:played])
         assert found.moves[:played] == moves[:played]
         assert found.value == pytest.approx(enumerated(problem, tuple(moves[:played])))
 
