@@ -2,7 +2,7 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.resources import files
 from numbers import Integral
 from os import PathLike
@@ -68,8 +68,9 @@ class Family(Spec):
         overrides: Values | None = None,
         engine: str = "auto",
         time_limit: float = engines.TIME_LIMIT,
+        dress: Callable[[Instance], Instance] | None = None,
     ) -> Instance:
-        """The first draw for `seed` that is admitted, solved."""
+        """The first draw for `seed` that is admitted, solved, and dressed if `dress` is given."""
         seed = random_seed() if seed is None else checked_seed(seed)
         given, redraws = self.checked_overrides(overrides), Counter[int | None]()
         for attempt in range(MAX_DRAWS):
@@ -90,8 +91,9 @@ class Family(Spec):
                 ):
                     redraws[line] += 1
                     continue
-            check_paths(instance, moves)
             instance.redraws = {self._cause(line): count for line, count in redraws.items()}
+            instance = dress(instance) if dress else instance
+            check_paths(instance, moves)
             return instance
         causes = "; ".join(
             f"{count} for {self._cause(line)}" for line, count in redraws.most_common()
