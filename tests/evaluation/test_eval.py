@@ -83,7 +83,9 @@ def test_a_run_that_never_began_does_not_block_its_folder(evaluated, model, stat
 
 
 def test_a_model_that_stops_calling_is_reminded_and_then_scores_0(evaluated, model):
-    [row] = evaluated(lambda request: says(None), *ONE).rows
+    silent = evaluated(lambda request: says(None), *ONE)
+    [row] = silent.rows
+    assert "made no tool call" in silent.stderr
     assert (row["reward"], row["ending"], row["turns"]) == (0, "abandoned", 3)
     assert [message["role"] for message in row["transcript"]] == ["user", "assistant"] * 3
 

@@ -53,7 +53,8 @@ def test_the_written_form_takes_python_and_then_an_answer(dataset):
 def test_it_can_be_vectorized(dataset):
     envs = gymnasium.make_vec("vhd.serving.gym:vhd-play-v0", 2, source=dataset)
     prompts, _ = envs.reset(seed=0)
-    assert len(prompts) == 2 and list(envs.step(("no call", "none"))[4]["ok"]) == [False] * 2
+    observed, *_, info = envs.step(("no call", "none"))
+    assert len(prompts) == 2 and not info["ok"].any() and "Send a call as JSON" in observed[0]
 
 
 def test_options_that_would_be_ignored_are_refused(dataset):

@@ -51,6 +51,13 @@ def warn_of_gaps(run: Run) -> None:
             f"no mean counts them.{advice}\n  {records[0].id}: {records[0].error}",
             err=True,
         )
+    asked = [r for r in run.records if r.form != "written" and r.turns and r.reward is not None]
+    if asked and not any(record.calls for record in asked):
+        click.echo(
+            f"{run.folder}: the model made no tool call. Check that the server's chat template and "
+            "tool parser suit it.",
+            err=True,
+        )
     if run.missing:
         click.echo(f"{run.folder}: {run.missing} episodes are still to be played.", err=True)
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
-from gymnasium.spaces import Text
 
 from vhd.compiler.errors import DataError
 from vhd.compiler.support.values import unwrapped
@@ -20,16 +19,20 @@ from vhd.runtime.instance import Instance
 from vhd.runtime.plans import read_plan
 
 ENVIRONMENT_ID = "vhd-play-v0"
+HOW_TO_CALL = 'Send a call as JSON: {"name": TOOL, "arguments": {…}}'
 
 
-class AnyText(Text):
-    """Holds every string, in any script. Only its samples keep to a length and to ASCII."""
+class AnyText(gymnasium.Space[str]):
+    """Every string. Gymnasium's own `Text` is bound to a length and a set of characters."""
 
-    def __init__(self) -> None:
-        super().__init__(256, min_length=0, charset=string.printable)
+    def sample(self, mask: Any = None, probability: Any = None) -> str:
+        return "".join(self.np_random.choice(list(string.printable), 64))
 
     def contains(self, x: Any) -> bool:
         return isinstance(x, str)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, AnyText)
 
     @property
     def is_np_flattenable(self) -> bool:
@@ -78,11 +81,12 @@ class EpisodeEnv(gymnasium.Env[str, str]):
             replies = [episode.answer(action)]
         else:  # text with no call in it is answered, and counted, as a call of an unknown tool
             replies = [episode.call(*call) for call in calls or [("", None)]]
+        texts = [reply.text for reply in replies] + [HOW_TO_CALL] * (not calls and not episode.done)
         if episode.error:
             raise episode.error
         info = {"ok": all(reply.ok for reply in replies), "ending": episode.ending}
         # The turns left are observed, so running out of them ends the task and truncates nothing.
-        return "\n".join(r.text for r in replies), episode.reward or 0.0, episode.done, False, info
+        return "\n".join(texts), episode.reward or 0.0, episode.done, False, info
 
     def _instance(self, options: dict[str, Any]) -> Instance:
         source = self._source
