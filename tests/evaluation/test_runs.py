@@ -10,6 +10,7 @@ import pytest
 from tests.helpers import ROOT, run
 from tests.mock_server import MockServer
 from tests.scripted_model import ScriptedModel, small_dataset
+from vhd.runtime.evaluation.replay import rescore
 from vhd.runtime.evaluation.runs import open_run, writing_run
 
 
@@ -154,3 +155,17 @@ def test_a_run_finds_its_dataset_after_a_move(dataset, tmp_path):
     assert run("rescore", moved / "run", "--dataset", dataset.folder).exit_code == 0
     other = small_dataset(tmp_path / "other", seed=2).folder
     assert "is not the dataset" in run("rescore", moved / "run", "--dataset", other).stderr
+
+
+def test_a_run_of_format_1_replays_to_the_same_scores():
+    """Every later release must open this run: never write it again."""
+    replayed, mismatches = rescore(open_run(ROOT / "tests" / "evaluation" / "format_1" / "run"))
+    assert not mismatches
+    assert [(record.ending, record.reward) for record in replayed.records] == [
+        ("finished", pytest.approx(0.3125167515)),
+        ("finished", pytest.approx(0.3125167515)),
+        ("finished", 1),
+        ("server_error", None),
+        ("out_of_messages", 0),
+        ("bad_answer", 0),
+    ]
