@@ -1,6 +1,6 @@
 family diagnosis
-    "Overhaul machines one after another, and find their faulty parts by testing parts in groups."
-    "A new part has a price, and a faulty part left in a machine costs a much larger claim."
+    "Overhaul machines one after another, and find their faulty parts by cheap tests of groups"
+    "and costly strip-downs. A new part has a price, but shipping a faulty one costs far more."
 
 set Machine = 2 "machines, in the order that they reach the bench"
 set Part = 6 "the parts of every machine"
@@ -8,9 +8,9 @@ level small: Machine = 2, Part = 3
 level large: Machine = 4, Part = 10
 level long: Machine = 12, Part = 6
 
-visible param tests: int = len(Machine) * (2 * len(Part) // 3) "tests allowed in all"
-visible param rig: real = round(uniform(0.5, 1.5), 2) "charged for each test"
-visible param wiring[Part]: real = round(uniform(0.1, 0.4), 2) "charged for including it in a test"
+visible param tests: int = len(Machine) * len(Part) // 3 "group tests allowed in all"
+visible param rig: real = round(uniform(0.5, 1.5), 2) "charged for each group test"
+visible param labour[Part]: real = round(uniform(2, 7), 1) "charged for stripping down one part"
 visible param price[Part]: int = randint(20, 50) "charged for a new part"
 visible param claim[p in Part]: int = round(price[p] * uniform(2, 3.5))
     "charged if a machine ships with that part faulty"
@@ -23,20 +23,25 @@ visible total parts "spent on new parts"
 hidden total claims "claims for faulty parts that were shipped"
 
 minimize parts + claims
-turns len(Machine) * (len(Part) + 1) + tests + 2
+turns len(Machine) * (2 * len(Part) + 1) + 2
 admit gap >= 20
 
 probe test(m: Machine, group[Part]: bool):
     "Learn how many of a group of one machine's parts arrived faulty, but not which."
-    cost rig + sum(wiring[p] for p in Part if group[p])
+    cost rig
     limit tests
     let faults = sum(faulty[m, p] for p in Part if group[p])
     reveal faults
 
+probe strip(m: Machine, p: Part):
+    "Learn whether one part of one machine arrived faulty."
+    cost labour[p]
+    reveal faulty[m, p]
+
 play:
     for m in Machine:
         repeat len(Part) + 1:
-            # The default never tests, and replaces each part whose expected claim exceeds its price.
+            # The default never tests, and replaces a part if its expected claim exceeds its price.
             let saving[k in Part] = 0 if renewed[k] else risk[m, k] * claim[k] - price[k]
             action replace(p: Part):
                 "Put a new part in the machine on the bench."

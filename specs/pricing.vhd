@@ -3,14 +3,14 @@ family pricing
     "known, and only your own sales can teach it. A price above last week's puts buyers off."
 
 ordered set Week = 12 "weeks in the season"
-level small: Week = 3, ceiling = 16
-level large: Week = 26
-level long: Week = 60
+level small: Week = 3, ceiling = 10
+level large: Week = 20
+level long: Week = 60, ceiling = 16
 
-visible param supply: int = 8 * len(Week) "units at the start; no more arrive"
-visible param ceiling: int = 40 "highest price allowed"
-visible param salvage: real = round(uniform(0.5, 2), 2) "earned per unit left at the end"
-visible param crowd[Week]: int = randint(12, 36) "buyers who look in each week"
+visible param supply: int = 5 * len(Week) "units at the start; no more arrive"
+visible param ceiling: int = 24 "highest price allowed"
+visible param salvage: real = round(uniform(0.3, 1.2), 2) "earned per unit left at the end"
+visible param crowd[Week]: int = randint(6, 24) "buyers who look in each week"
 visible param forecast: real = round(ceiling * uniform(0.3, 0.45), 1)
     "the going price according to a survey, which may be far too high or too low"
 hidden param going: real = round(forecast * lognormal(0, 0.4), 2)
