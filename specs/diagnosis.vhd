@@ -2,7 +2,7 @@ family diagnosis
     "Overhaul machines one after another, and find their faulty parts by cheap tests of groups"
     "and costly strip-downs. A new part has a price, but shipping a faulty one costs far more."
 
-set Machine = 2 "machines, in the order that they reach the bench"
+set Machine = 3 "machines, in the order that they reach the bench"
 set Part = 6 "the parts of every machine"
 level small: Machine = 2, Part = 3
 level large: Machine = 4, Part = 10
@@ -10,11 +10,11 @@ level long: Machine = 12, Part = 6
 
 visible param tests: int = len(Machine) * len(Part) // 3 "group tests allowed in all"
 visible param rig: real = round(uniform(0.5, 1.5), 2) "charged for each group test"
-visible param labour[Part]: real = round(uniform(2, 7), 1) "charged for stripping down one part"
+visible param labour[Part]: real = round(uniform(2, 5), 1) "charged for stripping down one part"
 visible param price[Part]: int = randint(20, 50) "charged for a new part"
-visible param claim[p in Part]: int = round(price[p] * uniform(2, 3.5))
+visible param claim[p in Part]: int = round(price[p] * uniform(3, 5))
     "charged if a machine ships with that part faulty"
-visible param risk[Machine, Part]: real = round(uniform(0.1, 0.6), 2) "chance that a part is faulty"
+visible param risk[Machine, Part]: real = round(uniform(0.05, 0.45), 2) "chance that a part is faulty"
 hidden param faulty[m in Machine, p in Part]: bool = bernoulli(risk[m, p])
     "whether a part arrives faulty"
 
@@ -27,11 +27,11 @@ turns len(Machine) * (2 * len(Part) + 1) + 2
 admit gap >= 20
 
 probe test(m: Machine, group[Part]: bool):
-    "Learn how many of a group of one machine's parts arrived faulty, but not which."
+    "Learn whether any of a group of one machine's parts arrived faulty, but not which."
     cost rig
     limit tests
-    let faults = sum(faulty[m, p] for p in Part if group[p])
-    reveal faults
+    let failed = any(faulty[m, p] for p in Part if group[p])
+    reveal failed
 
 probe strip(m: Machine, p: Part):
     "Learn whether one part of one machine arrived faulty."

@@ -5,7 +5,7 @@ family expedition
 set Way = {north, east, south, west} "directions; north lowers the row, and east raises the column"
 set Ground = {meadow, scrub, bog} "kinds of ground"
 ordered set Row = 5 "rows of the grid"
-ordered set Column = 10 "columns of the grid"
+ordered set Column = 12 "columns of the grid"
 level small: Row = 3, Column = 5
 level large: Row = 7, Column = 20
 level long: Row = 5, Column = 50
@@ -17,7 +17,7 @@ visible param effort[Ground]: int = [1, 4, 12] "spent on entering a square"
 visible param share[Ground]: real = [0.45, 0.25, 0.3] "how common each kind of ground is"
 visible param chart[Row, Column]: Ground = choice(Ground, share) "the ground according to the chart"
 hidden param ground[r in Row, c in Column]: Ground = (
-    chart[r, c] if bernoulli(0.5) else choice(Ground, share)
+    chart[r, c] if bernoulli(0.6) else choice(Ground, share)
 ) "the ground as it is"
 
 visible state row: Row = (len(Row) + 1) // 2 "your row"
@@ -27,7 +27,7 @@ visible total spent "effort so far"
 
 minimize spent
 turns steps + scouts + 2
-admit gap >= 4
+admit gap >= 3
 
 probe scout():
     "See the true ground within {sight} rows and columns of where you stand."
@@ -36,9 +36,9 @@ probe scout():
 
 play:
     repeat steps:
-        # The default sidesteps when the chart shows an easier way into the next column.
+        # The default sidesteps when the chart shows a much easier way into the next column.
         let ahead[r in Row] = effort[chart[r, column + 1]] + effort[chart[r, column]] * (r != row)
-        let aim = argmin(ahead[r] + 0.5 * (r != row) for r in Row if abs(r - row) <= 1)
+        let aim = argmin(ahead[r] + 4 * (r != row) for r in Row if abs(r - row) <= 1)
         action walk(way: Way):
             "Step to the next square. Reaching the last column ends the episode."
             let r = row + (way == south) - (way == north)

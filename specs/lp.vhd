@@ -36,7 +36,7 @@ play:
         # The default shares out each delivery, favouring the best forecasts per unit of input.
         let mix[a in Activity] = (forecast[a, t] / sum(need[r, a] for r in Resource)) ** 6
         let used[r in Resource] = sum(need[r, a] * mix[a] for a in Activity)
-        let scale = min(store[r] / used[r] for r in Resource)
+        let scale = max(0, min(store[r] / used[r] for r in Resource))
         action run(x[a in Activity]: real in 0..most[a]):
             "Set this period's levels, and use up the resources that they need."
             for r in Resource:

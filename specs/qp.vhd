@@ -30,11 +30,12 @@ probe measure(c: Channel):
 
 play:
     for t in Period:
-        # The default spends the budget in proportion to the forecasts.
-        let share[c in Channel] = floor(100 * budget * forecast[c, t] / sum(forecast)) / 100
+        # The default spends what is left in proportion to the forecasts still to come.
+        let to_come = sum(forecast[c, k] for c in Channel for k in Period if k >= t)
+        let share[c in Channel] = max(0, left) * forecast[c, t] / to_come
         action spend(x[Channel]: real in 0..most):
             "Spend on each channel for this period."
             require sum(x) <= left "only {left} is left"
             left -= sum(x)
             gain += sum(slope[c, t] * x[c] - bend[c] * x[c] ** 2 for c in Channel)
-        default spend(x = [min(most, share[c]) for c in Channel])
+        default spend(x = [min(most, floor(100 * share[c]) / 100) for c in Channel])
