@@ -14,7 +14,8 @@ visible param labour[Part]: real = round(uniform(2, 5), 1) "charged for strippin
 visible param price[Part]: int = randint(20, 50) "charged for a new part"
 visible param claim[p in Part]: int = round(price[p] * uniform(3, 5))
     "charged if a machine ships with that part faulty"
-visible param risk[Machine, Part]: real = round(uniform(0.05, 0.45), 2) "chance that a part is faulty"
+visible param risk[Machine, Part]: real = round(uniform(0.05, 0.45), 2)
+    "chance that a part is faulty"
 hidden param faulty[m in Machine, p in Part]: bool = bernoulli(risk[m, p])
     "whether a part arrives faulty"
 

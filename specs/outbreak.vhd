@@ -14,7 +14,7 @@ visible param traces: int = 2 * len(Town) // 3 "towns that you may trace"
 visible param people[Town]: int = randint(10, 60) "how many fall ill if the town is infected"
 visible param origin[Wave]: Town = choice(Town) "where a wave starts"
 visible param road[a in Town, b in Town]: bool = a != b and bernoulli(3 / len(Town))
-    "whether a road runs from the first town to the second; most carry contact, and so do some tracks"
+    "whether a road runs from the first town to the second: a sign of contact, but no proof"
 hidden param contact[a in Town, b in Town]: bool = (
     a != b and bernoulli(0.6 if road[a, b] else 1.2 / len(Town))
 ) "whether infection passes from the first town to the second"

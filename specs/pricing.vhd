@@ -15,7 +15,7 @@ visible param forecast: real = round(ceiling * uniform(0.3, 0.45), 1)
     "the going price according to a survey, which may be far too high or too low"
 hidden param going: real = round(forecast * lognormal(0, 0.4), 2)
     "the price at which half of the buyers buy"
-hidden param tolerance: real = round(going * uniform(0.1, 0.25), 2)
+hidden param tolerance: real = max(0.2, round(going * uniform(0.1, 0.25), 2))
     "how gradually sales fall as the price rises"
 hidden param resentment: real = round(uniform(0.2, 0.8), 2)
     "the share of a price rise that buyers feel a second time"

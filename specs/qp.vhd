@@ -32,10 +32,10 @@ play:
     for t in Period:
         # The default spends what is left in proportion to the forecasts still to come.
         let to_come = sum(forecast[c, k] for c in Channel for k in Period if k >= t)
-        let share[c in Channel] = max(0, left) * forecast[c, t] / to_come
+        let share[c in Channel] = left * forecast[c, t] / to_come
         action spend(x[Channel]: real in 0..most):
             "Spend on each channel for this period."
             require sum(x) <= left "only {left} is left"
             left -= sum(x)
             gain += sum(slope[c, t] * x[c] - bend[c] * x[c] ** 2 for c in Channel)
-        default spend(x = [min(most, floor(100 * share[c]) / 100) for c in Channel])
+        default spend(x = [min(most, max(0, floor(100 * share[c]) / 100)) for c in Channel])

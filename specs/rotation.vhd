@@ -42,16 +42,17 @@ play:
     for y in Year:
         # The default weighs this year's forecast against what the soil may earn in later years.
         let left[f in Field, c in Crop] = min(richest, soil[f] + feeds[c])
-        let merit[f in Field, c in Crop] = (1 + soil[f]) * forecast[c, y] + left[f, c] * (
-            refund + 14 * min(2, len(Year) - y)
+        let merit[f in Field, c in Crop] = (
+            (1 + soil[f]) * forecast[c, y] + left[f, c] * (refund + 14 * min(2, len(Year) - y))
         )
         action plant(crop[Field]: Crop):
             "Plant, harvest and sell this year's crops. A field yields (1 + soil) * suits units."
             for f in Field:
                 let rivals = sum(crop[g] == crop[f] for g in Field) - 1
-                income += (1 + soil[f]) * suits[f, crop[f]] * price[crop[f], y] * (1 - glut * rivals)
+                let paid = price[crop[f], y] * (1 - glut * rivals)
+                income += (1 + soil[f]) * suits[f, crop[f]] * paid
                 soil[f] = max(0, min(richest, soil[f] + feeds[crop[f]]))
-        default plant(crop = [
-            argmax(merit[f, c] for c in Crop if left[f, c] >= covenant) for f in Field
-        ])
+        default plant(
+            crop = [argmax(merit[f, c] for c in Crop if left[f, c] >= covenant) for f in Field]
+        )
     require min(soil) >= covenant "every field must be handed back with soil of {covenant} or more"

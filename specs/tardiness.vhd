@@ -34,6 +34,8 @@ probe examine(j: Job):
 play:
     repeat len(Job):
         let open_batch = min(batch[k] for k in Job if not done[k])
+        # The default follows the modified due date rule, on the estimates.
+        let urgency[k in Job] = max(due[k], clock + estimate[k])
         action run(j: Job):
             "Run a job to its end."
             require not done[j] "that job has run already"
@@ -41,7 +43,4 @@ play:
             done[j] = true
             clock += hours[j]
             penalty += weight[j] * max(0, clock - due[j])
-        # The modified due date rule, on the estimates.
-        default run(j = argmin(
-            max(due[k], clock + estimate[k]) for k in Job if not done[k] and batch[k] == open_batch
-        ))
+        default run(j = argmin(urgency[k] for k in Job if not done[k] and batch[k] == open_batch))
