@@ -40,7 +40,7 @@ def tool_schema(
     """An OpenAI function schema. Unless told otherwise, every argument is required."""
     parameters = {
         "type": "object",
-        "properties": dict(properties or {}),
+        "properties": {key: dict(schema) for key, schema in (properties or {}).items()},
         "required": list(properties or () if required is None else required),
         "additionalProperties": False,
     }

@@ -46,6 +46,7 @@ class Lookups:
                 chance.pick(("describe_database", "get_schema", "list_tables")),
                 "Show the database's tables and columns.",
                 lambda sent, desk: {"text": "\n".join(map(_described, self.tables))},
+                has_figures=True,
             )
             yield FreeTool(
                 chance.pick(("query_database", "run_sql", "sql_select")),

@@ -1,6 +1,7 @@
 """A skin, and the folders that hold them: one file a skin, under its family's name."""
 
 import json
+import re
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
@@ -10,8 +11,8 @@ from attrs import asdict, field, frozen
 from attrs.validators import deep_iterable, instance_of, matches_re, optional
 
 from vhd.compiler.errors import DataError
-from vhd.runtime.files import read_json
-from vhd.runtime.skins.checks import faults
+from vhd.runtime.files import read_json, read_text
+from vhd.runtime.skins.checks import faults, slots_of
 from vhd.runtime.spec import Spec
 
 FORMAT = "vhd-skin"
@@ -85,13 +86,9 @@ def skin_files(folder: Path, family: str) -> list[Path]:
 
 
 def open_skins(spec: Spec, folder: str | PathLike[str] | None = None) -> list[Skin]:
-    """A family's skins in a folder that `vhd dress` wrote, or else in the shipped bank.
-
-    The bank has none for a spec that only shares a shipped family's name.
-    """
+    """A family's skins in a folder that `vhd dress` wrote, or else in the shipped bank."""
     if folder is None:
-        skins = map(read_skin, skin_files(bank(), spec.name))
-        return [skin for skin in skins if not faults(skin.content, spec, stored=True)]
+        return _from_bank(spec)
     if not Path(folder).is_dir():
         raise DataError(f"{folder} is not a folder of skins")
     found: dict[str, Skin] = {}
@@ -100,3 +97,19 @@ def open_skins(spec: Spec, folder: str | PathLike[str] | None = None) -> list[Sk
         if found.setdefault(skin.id, skin) != skin:
             raise DataError(f"{path} has the id of another skin, {skin.id}: give it its own")
     return list(found.values())
+
+
+def _from_bank(spec: Spec) -> list[Skin]:
+    """An edited copy of a shipped family gets its skins only while their prose stays true."""
+    skins = list(map(read_skin, skin_files(bank(), spec.name)))
+    original = bank().parent / f"{spec.name}.vhd"
+    if not skins or (source := read_text(original)) == spec.source:
+        return skins
+    if _mechanism(spec) != _mechanism(Spec(source, str(original))):
+        return []
+    return [skin for skin in skins if not faults(skin.content, spec, stored=True)]
+
+
+def _mechanism(spec: Spec) -> list[str]:
+    """The lines of the rules, without descriptions or numbers."""
+    return sorted(re.sub(r"\b\d+(\.\d+)?\b", "", slots_of(spec)["rules"]).splitlines())

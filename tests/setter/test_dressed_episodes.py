@@ -161,7 +161,9 @@ def test_all_that_is_visible_can_be_read_and_nothing_else(inventory, layout):
 
 def test_a_join_gives_each_member_its_own_numbers(inventory):
     instance = wearing(inventory, "sql")
-    query = next(name for name, tool in instance.presentation.free.items() if tool.has_figures)
+    query = next(
+        name for name, tool in instance.presentation.free.items() if "sql" in tool.properties
+    )
     sql = """select name, advance_notes, grower from root join root_by_day on root.id = root_id
         join growers on growers.id = growers_id where day = 2"""
     rows = instance.play().call(query, {"sql": sql}).data["rows"]
@@ -188,7 +190,9 @@ def test_a_join_gives_each_member_its_own_numbers(inventory):
 )
 def test_sql_only_reads_and_is_bounded(inventory, sql):
     instance = wearing(inventory, "sql")
-    query = next(name for name, tool in instance.presentation.free.items() if tool.has_figures)
+    query = next(
+        name for name, tool in instance.presentation.free.items() if "sql" in tool.properties
+    )
     episode = instance.play()
     before = episode.call(query, {"sql": "select * from root"})
     assert "The query failed" in episode.call(query, {"sql": sql}).text

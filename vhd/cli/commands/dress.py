@@ -140,6 +140,11 @@ def _report(workshop: Workshop) -> None:
             f"{total.tokens // total.admitted:,} tokens for each admitted skin; the longest has "
             f"{total.longest:,}. Domain entropy {total.entropy:.3f}, over {total.domains} domains"
         )
-    reasons = Counter(skin.attempts[-1].faults[0] for skin in workshop.rejected.values())
+    reasons = Counter(
+        fault
+        for skin in workshop.rejected.values()
+        for last in skin.attempts[-1:]
+        for fault in last.faults[:1]
+    )
     for reason, times in reasons.most_common(5):
         click.echo(f"{times} sent back for: {reason}")
