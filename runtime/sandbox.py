@@ -2,15 +2,15 @@
 
 import atexit
 import os
+import re
 import sys
 import threading
-from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from vhd.compiler.errors import VhdError
 
 if TYPE_CHECKING:
-    from pydantic_monty import Monty
+    from pydantic_monty import Monty, MontySession
 
 SECONDS = 10
 MEGABYTES = 256
@@ -63,9 +63,10 @@ class Sandbox:
 
         if len(code) > MAX_CODE:
             return False, {"error": f"The code is longer than {MAX_CODE:,} characters."}
+        fenced = re.fullmatch(r"```\w*\n(.*)```", code.strip(), re.DOTALL)
         self._printed = ""
         try:
-            report = self._feed(code)
+            report = self._feed(fenced[1] if fenced else code)
         except (MontyError, OSError, RuntimeError) as error:
             raise VhdError(f"the Python tool cannot run: {error}") from None
         output = self._printed[:MAX_OUTPUT] + "\n[cut short]" * (len(self._printed) > MAX_OUTPUT)
@@ -74,28 +75,32 @@ class Sandbox:
     def _print(self, stream: str, text: str) -> None:
         self._printed += text[: MAX_OUTPUT + 1 - len(self._printed)]
 
+    def _show(self, session: "MontySession", value: object) -> None:
+        """The last expression is written out under the limits, since it may be vast."""
+        from pydantic_monty import MontyRuntimeError
+
+        try:
+            session.feed_run("print(repr(_))", inputs={"_": value}, print_callback=self._print)
+        except MontyRuntimeError as error:
+            if not isinstance(error.exception(), RuntimeError):
+                raise
+            self._print("stdout", "[use print() to see this value]\n")  # it cannot be sent back
+
     def _feed(self, code: str) -> dict[str, str]:
         from pydantic_monty import MontyError, MontyRuntimeError, MontySyntaxError
 
         report = {}
         with _pool().checkout(
             limits={"max_feed_duration_secs": SECONDS, "max_memory": MEGABYTES * 2**20},
-            # The same code gives the same reply.
-            os_policy={
-                "datetime": datetime(2000, 1, 1),
-                "sleep": "zero",
-                "random_start": {"seed": 0},
-            },
+            os_policy={"sleep": "zero", "random_start": {"seed": 0}},
         ) as session:
             if self._kept:
                 session.load_session(self._kept)
             try:
                 try:
                     value = session.feed_run(code, print_callback=self._print)
-                    if value is not None:  # written out under the limits, as it may be vast
-                        session.feed_run(
-                            "print(repr(_))", inputs={"_": value}, print_callback=self._print
-                        )
+                    if value is not None:
+                        self._show(session, value)
                 except (MontyRuntimeError, MontySyntaxError) as error:
                     report["error"] = error.display()[-MAX_OUTPUT // 4 :]
                     if isinstance(error.exception(), TimeoutError | MemoryError):

@@ -5,6 +5,8 @@ No param's expression, default move or `admit` line is printed here.
 
 from collections.abc import Iterator
 
+from attrs import evolve
+
 from vhd.compiler import ir
 from vhd.compiler.emit.printer import Printer, template
 from vhd.compiler.emit.templates import render
@@ -23,7 +25,12 @@ def _outline(block: ir.Block) -> ir.Block:
         elif ir.exits((statement,)) or any(
             isinstance(node, ir.Decision | ir.Require) for node in ir.walk(statement)
         ):
-            kept = (ir.with_bodies(statement, _outline), *kept)
+            outlined = ir.with_bodies(statement, _outline)
+            while isinstance(outlined, ir.If) and not (
+                outlined.otherwise or outlined.arms[-1].body
+            ):
+                outlined = evolve(outlined, arms=outlined.arms[:-1])
+            kept = (outlined, *kept)
     return kept
 
 

@@ -5,12 +5,12 @@ Values whose shape depends on the family are JSON strings, so that every row has
 
 import hashlib
 import json
+from functools import partial
 from typing import Any
 
 from attrs import asdict
 
 from vhd.compiler.support.numbers import equal
-from vhd.runtime.admission import check_paths
 from vhd.runtime.calls import read_arguments
 from vhd.runtime.datasets.manifest import Part
 from vhd.runtime.engines import Solution
@@ -36,10 +36,9 @@ def id_of(part: Part, number: int) -> str:
 
 
 def make_row(family: Family, part: Part, skin: Skin | None, dataset_seed: str, number: int) -> str:
-    instance = family.sample(seed_of(dataset_seed, part, number), part.level, part.overrides)
-    if not part.plain:
-        instance = instance.dressed(skin)
-        check_paths(instance, instance.problem.default_path()[0])
+    seed = seed_of(dataset_seed, part, number)
+    dress = None if part.plain else partial(Instance.dressed, skin=skin)
+    instance = family.sample(seed, part.level, part.overrides, dress=dress)
     episode = instance.play()
     row = {
         "id": id_of(part, number),

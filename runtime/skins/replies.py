@@ -1,6 +1,7 @@
 """A reply as tables or as sentences. Each says all that its JSON says."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from vhd.runtime.presentation import to_json
@@ -75,8 +76,8 @@ def as_tables(report: Report) -> str:
             blocks.append(f"{key}: {'; '.join(_ranges(value) if key == 'bounds' else value)}")
         else:
             blocks.append(f"{key.replace('_', ' ')}: {_text(value)}")
-    spaced = (f"{block}\n" if block.startswith("| ") else block for block in blocks if block)
-    return "\n".join(spaced).rstrip("\n")
+    runs = groupby(filter(None, blocks), key=lambda block: block.startswith("| "))
+    return "\n\n".join(("\n\n" if are_tables else "\n").join(run) for are_tables, run in runs)
 
 
 def _facts(values: Report) -> str:

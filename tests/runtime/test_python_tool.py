@@ -24,7 +24,8 @@ def test_python_is_free_and_keeps_its_variables(instance, form):
     assert "ZeroDivisionError" in python(episode, "1 / 0").data["error"]
     assert "SyntaxError" in python(episode, "1 +").data["error"]
     assert python(episode, "f(7)").data["output"] == "42\n"
-    assert (episode.turns_left, episode.python_calls) == (turns, 4)
+    assert python(episode, "```python\nclass A: pass\nA()\n```").ok
+    assert (episode.turns_left, episode.python_calls) == (turns, 5)
     assert "NameError" in python(instance.play(form), "x").text
     assert played(episode, instance.plan).reward == 1
 
