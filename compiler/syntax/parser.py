@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -219,7 +220,9 @@ def _starts_a_line(row: list[Token]) -> bool:
         and row[1].isidentifier()
         and row[1] not in RESERVED
     )
-    return keyword_then_name or row[0].type == "STRING" or "+=" in row or "-=" in row
+    target = list(takewhile(lambda word: word not in ("+=", "-="), map(str, row)))
+    updates = len(target) < len(row) and target.count("]") <= target.count("[")
+    return keyword_then_name or row[0].type == "STRING" or updates
 
 
 def _updates(tokens: list[Token]) -> bool:

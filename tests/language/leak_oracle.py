@@ -1,7 +1,7 @@
 """Tries the flow check against play itself: python -m tests.language.leak_oracle FIRST_SEED COUNT
 
 Small random programs are played in every world. A program leaks if two worlds that have looked the
-same to the player so far answer the same call with and without a refusal.
+same to the player so far differ in whether, or with what words, they refuse the same call.
 """
 
 import random
@@ -25,13 +25,31 @@ turns 99
 play:
     var count: int = 0
 """
-CALLS = 4
+CALLS = 5
+KINDS = [
+    "state",
+    "state",
+    "var",
+    "local",
+    "if",
+    "if",
+    "loop",
+    "loop",
+    "decision",
+    "decision",
+    "break",
+    "break",
+    "stop",
+    "require",
+]
 
 
 class Program:
     def __init__(self, seed):
         self.rng, self.names = random.Random(seed), 0
         self.lines = []
+        # Each program does without some kinds of statement, so that the others meet more often.
+        self.kinds = [kind for kind in KINDS if self.rng.random() < 0.75] + ["var"]
         self.block(1, ["count"], [], looping=False, acting=False)
         self.decision(1, ["count"], [], looping=False)
         opening = self.rng.choice(["0", "0", "0", "secret[1]"])
@@ -60,16 +78,15 @@ class Program:
         self.write(depth, f'action {tool}({argument}: int in 0..1): "Go."')
         if self.rng.random() < 0.7:
             read = self.rng.choice([name for name in names if name[0] != "n"])
-            self.write(depth + 1, f'require {read} != {self.rng.randint(0, 2)} + {argument} "no"')
+            self.write(depth + 1, f'require {argument} == 0 "{{{read}}}"')
         self.block(depth + 1, [*names, argument], days, looping, acting=True, least=0)
         self.write(depth, f"default {tool}({argument} = 0)")
 
     def block(self, depth, names, days, looping, acting, least=1):
         rng, names = self.rng, list(names)
         for _ in range(rng.randint(least, 4 if depth < 3 else 2)):
-            kinds = ["state"] * 4 + ["var"] * 4 + ["local"] * 2 + ["if"] * 4 * (depth < 5)
-            kinds += ["loop"] * 3 * (depth < 3) + ["decision"] * 4 * (not acting)
-            kinds += ["break"] * 3 * looping + ["stop", "require"]
+            barred = {"if": depth > 4, "loop": depth > 2, "decision": acting, "break": not looping}
+            kinds = [kind for kind in self.kinds if not barred.get(kind)]
             kind, sign = rng.choice(kinds), rng.choice(["=", "+=", "+=", "-="])
             if kind == "state":
                 day = rng.choice([*days, "1", "2"])
@@ -115,8 +132,8 @@ def leaks(family):
         try:
             for move in [None, *moves]:
                 decision = steps.send(move)
-        except Refusal:
-            return "refused"
+        except Refusal as refusal:
+            return f"refused: {refusal.message}"
         except StopIteration:
             return "over"
         state = decision.state
@@ -126,7 +143,7 @@ def leaks(family):
         alike = defaultdict(list)
         for world in worlds:
             alike[seen(world, moves)].append(world)
-        if moves and "refused" in alike and len(alike) > 1:
+        if moves and len(alike) > 1 and any("refused" in str(sight) for sight in alike):
             return True
         return len(moves) < CALLS and any(
             explore(same, [*moves, (sight[0], [n])])
