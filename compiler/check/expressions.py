@@ -20,6 +20,8 @@ Tree = Any  # a Lark tree, whose children the grammar fixes
 Clauses = tuple[ir.Symbol | ir.Expr, ...]
 
 MAX_LITERAL_DIGITS = 300
+MAX_CHAIN = 30  # comparisons in a row
+MAX_REREAD = 500  # nodes in the middle of a chain, which is read twice
 REDUCTIONS = ("sum", "min", "max", "any", "all", "argmin", "argmax")
 SET_FACTS = ("len", "first", "last")
 RESULTS = {"bool": ir.BOOL, "int": ir.INT, "real": ir.REAL, "whole": ir.INT}
@@ -67,6 +69,9 @@ class Expressions:
             case "binary":
                 operands = [self.scalar(parts[0]), self.scalar(parts[2])]
                 return self.apply(span, WRITTEN[parts[1], 2], operands)
+            case "comparison" if len(parts) // 2 > MAX_CHAIN:
+                message = f"this chain has more than {MAX_CHAIN} comparisons"
+                return self.fail(span, message, "join shorter ones with `and`")
             case "comparison":
                 return self._chain(span, self.scalar(parts[0]), parts[1:])
             case "not":
@@ -185,6 +190,9 @@ class Expressions:
         right = self.scalar(rest[1])
         if len(rest) == 2:
             return self._compare(span, left, rest[0], right)
+        if len(ir.walk(right)) > MAX_REREAD:
+            message = "this is too long for the middle of a chain of comparisons"
+            return self.fail(right.span, message, "name it first, as a param or with `let`")
         drawn = ir.Symbol("drawn", "index", span, right.type) if ir.find(right, ir.Draw) else None
         middle = ir.Ref(right.span, right.type, drawn) if drawn else right
         links = self._compare(span, left, rest[0], middle), self._chain(span, middle, rest[2:])

@@ -21,6 +21,7 @@ MAX_EXPRESSION_DEPTH = 100
 MAX_BLOCK_DEPTH = 16
 RESERVED = frozenset(["if", "elif", "else", "for", "in", "and", "or", "not", "true", "false"])
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
+BRACKETS = frozenset([*CLOSERS, *CLOSERS.values()])
 HEADERS = ("if", "elif", "else", "for", "repeat")
 SHAPES = {
     "family": "family NAME",
@@ -183,13 +184,15 @@ def _logical_lines(
         if token.type not in ("NEWLINE", "COMMENT"):
             by_row.setdefault(token.line, []).append(token)
     physical = list(by_row.values())
+    brackets = [[token for token in row if token in BRACKETS] for row in physical]
+    starts_a_line = cache(lambda k: _starts_a_line(physical[k]))
     start = 0
     while start < len(physical):
         end, opened = start, list[Token]()
         while end < len(physical) and (end == start or opened):
-            if opened and _starts_a_line(physical[end]):
+            if opened and starts_a_line(end):
                 break
-            for token in physical[end]:
+            for token in brackets[end]:
                 if token in CLOSERS:
                     opened.append(token)
                 elif opened and token == CLOSERS[opened[-1]]:

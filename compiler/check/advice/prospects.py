@@ -10,13 +10,13 @@ from vhd.compiler.check.advice.dependence import Advice
 from vhd.compiler.check.advice.sizes import HUGE, Sizes
 from vhd.compiler.check.solvable import has_squares
 from vhd.compiler.errors import Span
-from vhd.compiler.passes.facts import Varying, switches_state
+from vhd.compiler.passes.facts import Varying, has_weak_relaxation
 from vhd.compiler.passes.slicing import solver_view
 from vhd.compiler.support.scalar import MAX_STEPS
 from vhd.compiler.support.source import MAX_CELLS, MAX_SET_SIZE
 
 # Past these an engine refuses, or is all but sure to run out of time.
-DP_OPTIONS = 4 * 10**9
+DP_OPTIONS = 2 * 10**9
 DP_STATES = 15 * 10**7
 QP_VARIABLES = 5_000
 LP_VARIABLES = 1_000_000
@@ -138,8 +138,8 @@ class Estimate:
             why = f"the objective holds squares, so it is a QP, and {why}"
             return Prospect("MILP", real <= QP_VARIABLES, why)
         most = MILP_VARIABLES
-        if switches_state(self.program, self.varying):
-            why += ", and pick which state changes, which makes it slow"
+        if has_weak_relaxation(self.program, self.varying):
+            why += "; state goes through switches, tables or products, which slows it"
             most = SEQUENCING_VARIABLES if self.bends_state() else most
         return Prospect("MILP", whole <= most and whole + real <= LP_VARIABLES, why)
 
