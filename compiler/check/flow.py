@@ -2,8 +2,9 @@
 
 from vhd.compiler import ir
 from vhd.compiler.check.taints import CLEAN, Facts, Taint, Taints, cell_of, join
-from vhd.compiler.errors import Report
+from vhd.compiler.errors import Report, TooManyErrors
 
+MAX_WORK = 5_000_000  # taints carried past a statement; a real spec takes a few thousand
 SECRET = ("hidden",)
 UNSEEN = ("hidden", "fresh", "unshown", "survived")
 
@@ -29,6 +30,7 @@ class _Flow:
     def __init__(self, report: Report) -> None:
         self.report = report
         self.reported: set[int] = set()
+        self.work = 0
         self.depth = 0  # of open branches and loops
         self.loops: list[tuple[int, ir.Loop, list[Facts]]] = []  # each with what its breaks carry
         self.heads: dict[int, Facts | None] = {}  # so that nested loops settle once, not each time
@@ -61,6 +63,11 @@ class _Flow:
         for k, statement in enumerate(block):
             if isinstance(statement, ir.Define):
                 self.declared_at[statement.symbol] = 0 if k < last else self.depth
+            self.work += 1 + (len(facts.held) if facts else 0)
+            if self.work > MAX_WORK:
+                message = "hidden data passes through too many values here to be followed"
+                self.report.error(statement.span, message, "keep like values in one array")
+                raise TooManyErrors
             # Code that no path reaches is still held to the rules.
             after = self.statement(statement, facts or Facts())
             facts = after if facts else None

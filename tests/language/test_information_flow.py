@@ -10,6 +10,7 @@ import re
 import pytest
 
 import vhd
+from tests.language.leak_oracle import verdicts
 
 WORLD = """
 ordered set Day = 3
@@ -116,6 +117,41 @@ LEAKS = {
         "stock += @; other = n",
         inside("if other > 1:", decide(name="more")) + "; " + at_most("stock"),
     ),
+    # A local that outlives what the player could have worked it out from.
+    "a copy of state that is then taken back": daily(
+        at_most("n + a"), before="stock += @; let a = stock; stock -= a"
+    ),
+    "a copy of state that is then added to": daily(
+        at_most("n + a"), before="stock += @; let a = stock; stock += @ * t"
+    ),
+    "a copy of an initial value": spec(
+        "let a = start; start = 0; " + decide(at_most("n + a")),
+        given="visible state start: int = @",
+    ),
+    "a test of state that the other arm overwrites": spec(
+        "stock = @; var a: int = 0; if stock > 1:; >a = 1; else:; >stock = 2; "
+        + decide(at_most("n + a"))
+    ),
+    "a test of state that the same arm overwrites": spec(
+        "stock = @; var a: int = 0; if stock > 1:; >stock = 1; >a = 1; " + decide(at_most("n + a"))
+    ),
+    "a count of rounds that were skipped": spec(
+        "var a: int = 0; repeat 3:; >a += 1; >"
+        + inside("if @ < a:", decide(at_most("n + a"))).replace("; ", "; >")
+    ),
+    "a count of the rounds before a break": spec(
+        "var a: int = 0; for t in Day:; >if @ == t:; >>break; >a += 1; >"
+        + inside("if t == 3:", decide()).replace("; ", "; >")
+        + "; "
+        + decide(at_most("n + a"), "more")
+    ),
+    "a count that a break restarts": spec(
+        inside(
+            "repeat 2:",
+            "var a: int = 0; "
+            + inside("repeat 3:", decide(at_most("n + a") + "; a += 1; if @ > n:; >break")),
+        )
+    ),
     # The conditions that lead to a `require`.
     "if": acting(f"if @ > 1:  # <-; >{CHECK}  # <-"),
     "elif": acting(f"if @ > 1:  # <-; >gain += 1; elif n > 0:; >{CHECK}  # <-"),
@@ -213,6 +249,44 @@ LEGAL = {
     ),
     "a hidden stop after the require": daily(f"{CHECK}; if secret > n:; >stop"),
     "a hidden break after the require": daily(f"{CHECK}; if secret > n:; >break"),
+    "a count of tries within a day": spec(
+        inside(
+            "for t in Day:",
+            "var a: int = 0; "
+            + inside(
+                "repeat 3:",
+                "a += 1; " + decide('require n <= a "no"; if secret > n:; >break', default="a"),
+            ),
+        )
+    ),
+    "a count in the arm that does not stop": spec(
+        "var a: int = 0; "
+        + inside(
+            "repeat 3:",
+            decide('require n <= a "no"; if secret > n:; >stop; else:; >a += 1', default="a"),
+        )
+    ),
+    "a sum of cells that the player then sees": daily(
+        'require n <= a "no"',
+        before="var a: int = 0; for k in Day:; >bins[k] += hidden_row[k]; >a += bins[k]",
+    ),
+    "a copy of state that a known amount is added to": daily(
+        'require n <= a "no"', before="stock += secret; let a = stock; stock += plain"
+    ),
+    "a local in a round that may be skipped": spec(
+        inside(
+            "repeat 3:",
+            "mood += secret; "
+            + inside(
+                "if mood > 2:",
+                "var a: int = 9; a -= stock; " + decide('require n <= a "no"; stock += n'),
+            ),
+        )
+    ),
+    "an initial value that was hidden": spec(
+        'require start > 0 "no"; ' + decide('require n <= start "no"'),
+        given="visible state start: int = secret",
+    ),
     "a visible stop before the require": acting(f"if n == 0:; >stop; {CHECK}"),
     "a visible break before the require": daily(f"if n == 0:; >break; {CHECK}"),
     "a decision under a hidden condition": acting(
@@ -267,3 +341,10 @@ def test_another_leak_is_refused(source):
 @cases(LEGAL)
 def test_a_look_alike_compiles(source):
     vhd.loads(source)
+
+
+def test_no_random_program_that_is_accepted_leaks_in_play():
+    found = list(verdicts(range(250)))
+    assert [seed for seed, accepted, leaks in found if accepted and leaks] == []
+    assert sum(accepted for _, accepted, _ in found) > 100
+    assert sum(leaks for _, _, leaks in found) > 10

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from vhd.compiler import ir
 from vhd.compiler.check.advice.dependence import Advice
 from vhd.compiler.check.advice.sizes import HUGE, Sizes
-from vhd.compiler.check.solvable import has_squares
+from vhd.compiler.check.degrees import Degrees
 from vhd.compiler.errors import Span
 from vhd.compiler.passes.facts import Varying, has_weak_relaxation
 from vhd.compiler.passes.slicing import solver_view
@@ -134,7 +134,7 @@ class Estimate:
         whole, real = self.variables[False], self.variables[True]
         parts = [f"{_count(n)} {kind}" for n, kind in ((whole, "integer"), (real, "real")) if n]
         why = f"the choices take {' and '.join(parts) or 'no'} variables"
-        if has_squares(self.family):
+        if Degrees(self.family).squares:
             why = f"the objective holds squares, so it is a QP, and {why}"
             return Prospect("MILP", real <= QP_VARIABLES, why)
         most = MILP_VARIABLES
