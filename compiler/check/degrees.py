@@ -3,6 +3,8 @@
 from collections import defaultdict
 from enum import IntEnum
 
+from attrs import evolve
+
 from vhd.compiler import ir
 from vhd.compiler.errors import Report, Span
 from vhd.compiler.support.builtins import BUILTINS
@@ -27,6 +29,22 @@ def factors_of(value: ir.Expr) -> list[ir.Expr]:
         rest = value.operands[1:] or (ir.Const(value.span, ir.INT, -1),)
         return [*factors_of(value.operands[0]), *rest]
     return [value]
+
+
+def _alike(one: ir.Expr, other: ir.Expr) -> bool:
+    """Whether two expressions differ at most in their generators' variables."""
+    ours, theirs = ([i for n in ir.walk(e) for i in ir.indexes_of(n)] for e in (one, other))
+    renamed = {b: a for a, b in zip(ours, theirs) if a.type == b.type and b not in ours}
+
+    def rename(node: ir.Node) -> ir.Node | None:
+        if isinstance(node, ir.Ref) and node.symbol in renamed:
+            return evolve(node, symbol=renamed[node.symbol])
+        if isinstance(node, ir.Reduce) and any(i in renamed for i in ir.indexes_of(node)):
+            clauses = (renamed.get(c, c) if isinstance(c, ir.Symbol) else c for c in node.clauses)
+            return ir.rewrite(evolve(node, clauses=tuple(clauses)), rename)
+        return None
+
+    return one == other or one == ir.rewrite(other, rename)
 
 
 class Degrees:
@@ -70,29 +88,24 @@ class Degrees:
                 self.of_symbol[symbol] = degree
                 pending += readers[symbol]
 
-    def constraint(self, test: ir.Expr) -> None:
+    def constraint(self, test: ir.Expr, holds: bool = True) -> None:
         """A `require` made of linear bounds is a row of the model, not a branch."""
+        each, every, same = ("and", "all", "equal") if holds else ("or", "any", "unequal")
         match test:
-            case ir.Logic(operator="and"):
-                for operand in test.operands:
-                    self.constraint(operand)
-            case ir.Reduce(function="all"):
-                self.highest([c for c in test.clauses if isinstance(c, ir.Expr)], test.span)
-                self.constraint(test.body)
-            case ir.Logic() if all(self.fixed(operand) for operand in test.operands[:-1]):
-                self.constraint(test.operands[-1])
-            case ir.Conditional() if self.fixed(test.test):
-                self.constraint(test.then)
-                self.constraint(test.otherwise)
-            case ir.Call(function="not_", operands=(ir.Call(function=name) as inner,)) if name in (
-                "less",
-                "greater",
-                "at_most",
-                "at_least",
-                "unequal",
+            case ir.Logic() if (
+                test.operator == each or sum(not self.fixed(o) for o in test.operands) <= 1
             ):
-                self.highest(list(inner.operands), test.span)
-            case ir.Call(function="at_most" | "at_least" | "less" | "greater" | "equal"):
+                for operand in test.operands:
+                    self.constraint(operand, holds)
+            case ir.Reduce() if test.function == every:
+                self.highest([c for c in test.clauses if isinstance(c, ir.Expr)], test.span)
+                self.constraint(test.body, holds)
+            case ir.Conditional() if self.fixed(test.test):
+                self.constraint(test.then, holds)
+                self.constraint(test.otherwise, holds)
+            case ir.Call(function="not_"):
+                self.constraint(test.operands[0], not holds)
+            case ir.Call() if test.function in ("at_most", "at_least", "less", "greater", same):
                 self.highest(list(test.operands), test.span)
             case _:
                 self.of(test)
@@ -174,4 +187,4 @@ class Degrees:
         if call.function != "multiply":
             return None
         real = [f for f in factors_of(call) if self.of(f) > Degree.FINITE]
-        return real[0] if len(real) == 2 and real[0] == real[1] else None
+        return real[0] if len(real) == 2 and _alike(*real) else None
