@@ -54,8 +54,8 @@ class Diagnostic:
         )
 
 
-class TooManyErrors(Exception):
-    """Ends a check early: past the first screens, more errors only cost time."""
+class Abandoned(Exception):
+    """Ends a check early, after an error: to go on would take too long."""
 
 
 @define
@@ -69,7 +69,7 @@ class Report:
         if len(self.found) >= MAX_ERRORS:
             last = max(self.found).span
             self.found.add(Diagnostic(last, f"the check stopped at {MAX_ERRORS} errors"))
-            raise TooManyErrors
+            raise Abandoned
 
 
 def did_you_mean(name: str, known: Iterable[str], otherwise: str = "") -> str:

@@ -62,6 +62,9 @@ class Symbol:
 class Node:
     span: Span = field(eq=False)
 
+    def __attrs_post_init__(self) -> None:
+        _ = self.subtree  # now, when the children have theirs, so that no walk recurses deeply
+
     @cached_property
     def subtree(self) -> list["Node"]:
         return [self, *walk(children(self))]

@@ -2,7 +2,7 @@
 
 from vhd.compiler import ir
 from vhd.compiler.check.taints import CLEAN, Facts, Taint, Taints, cell_of, join
-from vhd.compiler.errors import Report, TooManyErrors
+from vhd.compiler.errors import Abandoned, Report
 
 MAX_WORK = 5_000_000  # taints carried past a statement; a real spec takes a few thousand
 SECRET = ("hidden",)
@@ -67,7 +67,7 @@ class _Flow:
             if self.work > MAX_WORK:
                 message = "hidden data passes through too many values here to be followed"
                 self.report.error(statement.span, message, "keep like values in one array")
-                raise TooManyErrors
+                raise Abandoned
             # Code that no path reaches is still held to the rules.
             after = self.statement(statement, facts or Facts())
             facts = after if facts else None

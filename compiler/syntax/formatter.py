@@ -6,7 +6,7 @@ from itertools import groupby, pairwise, takewhile
 
 from lark import Token, Tree
 
-from vhd.compiler.errors import CompileError, Report, TooManyErrors, VhdError
+from vhd.compiler.errors import Abandoned, CompileError, Report, VhdError
 from vhd.compiler.syntax.parser import CLOSERS, Line, grammar, parse, span_of
 from vhd.compiler.syntax.wrapping import INDENT, WIDTH, Word, joined, words_of, wrapped
 
@@ -31,7 +31,7 @@ def format_source(source: str, path: str) -> str:
 
 def _parsed(source: str, path: str) -> list[Line]:
     report = Report(set())
-    with suppress(TooManyErrors):
+    with suppress(Abandoned):
         lines = parse(source, report)
     if report.found:
         raise CompileError(sorted(report.found), path, source)

@@ -275,8 +275,10 @@ def _explain(token: Token, tokens: list[Token], report: Report) -> None:
     if token.type == "$END":
         message = "the line ends too soon"
     elif token.type == "STRAY":
-        hint = STRAYS.get(token, "outside strings, a spec uses ASCII names and Python's operators")
-        report.error(at, f"unexpected character {str(token)!r}", hint)
+        hint = STRAYS.get(
+            token[0], "outside strings, a spec uses ASCII names and Python's operators"
+        )
+        report.error(at, f"unexpected character {token[0]!r}", hint)
         return
     else:
         message = f"unexpected `{token}`"

@@ -479,6 +479,18 @@ CONTINUOUS = {
         4.5,
     ),
     "a concave square": (reals("gain += 3 * x - x ** 2 - (y - 3) ** 2"), 2),
+    "a product of two sums": (
+        reals("gain += 4 * x - (y - 1) ** 2 - sum(x for t in Day) * sum(x for u in Day) / 9"),
+        4,
+    ),
+    "a square under negated bounds": (
+        reals('require not (x > 1 or any(y > t for t in Day)) "no"; gain += 4 * x - x ** 2 + y'),
+        4,
+    ),
+    "a square under a guarded bound": (
+        reals('require x <= 1 or len(Day) > 9 "no"; gain += 4 * x - x ** 2 - (y - 1) ** 2'),
+        3,
+    ),
     "a square under a constraint": (
         reals('require x + y <= 2 "no"; gain -= (x - 2) ** 2 + (y - 2) ** 2'),
         -2,

@@ -4,6 +4,7 @@ import click
 
 from vhd.cli import report
 from vhd.cli.spec_files import spec_files
+from vhd.compiler import compile_source
 from vhd.compiler.errors import VhdError
 from vhd.runtime.files import read_text
 
@@ -44,9 +45,12 @@ def _check(path: Path, explains: bool) -> int:
     from vhd.compiler.check import check_source
     from vhd.compiler.check.advice import find_warnings
     from vhd.compiler.check.advice.explanation import explain
+    from vhd.compiler.check.depth import may_outnest_python
 
     source = read_text(path)
     family = check_source(source, str(path))
+    if may_outnest_python(family):  # otherwise emitting cannot fail, and would double the time
+        compile_source(source, str(path))
     warnings = find_warnings(family)
     for warning in warnings:
         click.echo(warning.render(str(path), source), err=True)
