@@ -3,7 +3,6 @@
 import hashlib
 import json
 import linecache
-import os
 import re
 from contextlib import suppress
 from functools import cache, cached_property
@@ -13,9 +12,8 @@ from traceback import walk_tb
 from types import ModuleType
 from typing import Any
 
-from platformdirs import user_cache_path
-
 from vhd.compiler import compile_source
+from vhd.compiler.support.cache import cache_folder
 from vhd.runtime.files import write_text
 
 _ORIGIN = re.compile(r"  # line (\d+)$")
@@ -30,10 +28,6 @@ def _compiler_digest() -> bytes:
             if path.suffix in (".py", ".lark", ".jinja"):
                 digest.update(path.name.encode() + b"\0" + path.read_bytes())
     return digest.digest()
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("VHD_CACHE") or user_cache_path("vhd-play"))
 
 
 class Artifacts:

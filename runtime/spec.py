@@ -1,10 +1,11 @@
 """A compiled spec, and how an error that it raises is traced back to its source."""
 
+import re
 from functools import lru_cache
 from types import TracebackType
 from typing import Any
 
-from vhd.compiler.errors import LocatedError, SpecError, VhdError
+from vhd.compiler.errors import DataError, LocatedError, SpecError, VhdError
 from vhd.runtime.artifacts import Artifacts
 
 
@@ -12,6 +13,8 @@ class Spec:
     def __init__(self, source: str, path: str) -> None:
         self.source = source.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.path = path
+        if found := re.search("[\ud800-\udfff]", source):
+            raise DataError(f"{path} is not Unicode text: character {found.start()} is a surrogate")
         self.artifacts = Artifacts(self.source, path)
         self.interface: dict[str, Any] = self.artifacts.interface
         self.name: str = self.interface["name"]

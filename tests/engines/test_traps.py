@@ -117,3 +117,8 @@ def test_the_milp_grows_in_step_with_the_horizon():
         return sum(len(row.terms) for row in unrolled.lowered().rows)
 
     assert nonzeros(600) < 12 * nonzeros(60)
+
+
+def test_a_quadratic_that_is_flat_in_some_direction():
+    arguments, default = "x: real in 0..3, y: real in 1..2, z: real in 0..9", "x = 0, y = 1, z = 0"
+    assert one_move(arguments, "4 * x - x ** 2 + z", default).solve({}).optimum == pytest.approx(13)

@@ -33,6 +33,7 @@ OPTIONS = {
     "mip_heuristic_run_rens": False,
     "mip_heuristic_run_root_reduced_cost": False,
 }
+PROXIMAL_STEPS = 40
 _STATUS = highspy.HighsModelStatus
 
 
@@ -137,23 +138,22 @@ class _Session:
             m.floors, m.limits, m.starts, m.columns, m.weights, integers.astype(np.int32),
         )  # fmt: skip
         self.checked(status, "the model")
-        hessian = m.hessian() if self.model.squares else None
-        if hessian is not None:
-            self.pass_squares(hessian)
+        if self.model.squares:
+            return self.quadratic_outcome()
         point = self.run(branching=bool(integers.any()))
         if point is None:
             return None
         value = float(m.cost @ point)
         slack = 1e-11 * float(abs(m.cost) @ abs(point))
-        if hessian is not None:
-            value += float(point @ hessian @ point) / 2
-            value, slack = self.certified(point, hessian, value), 1e-8 * abs(value)
-        elif integers.any():
+        if integers.any():
             value = min(value, self.highs.getInfo().mip_dual_bound)
             slack += 2e-9 * float(abs(m.cost).max())
             point = self.polished(point, integers)
-        bound = value / m.scale + self.model.constant
-        slack = 1e-6 + slack / abs(m.scale) + 1e-12 * abs(bound)
+        return self.unscaled(value, slack, point)
+
+    def unscaled(self, value: float, slack: float, point: Array) -> Outcome:
+        bound = value / self.matrices.scale + self.model.constant
+        slack = 1e-6 + slack / abs(self.matrices.scale) + 1e-12 * abs(bound)
         return Outcome(bound, slack, dict(zip(self.model.variables, point.tolist())))
 
     def polished(self, point: Array, integers: Array) -> Array:
@@ -167,16 +167,44 @@ class _Session:
         exact = self.run()
         return point if exact is None else exact
 
-    def pass_squares(self, hessian: Array) -> None:
-        columns, rows = np.triu(hessian).nonzero()
-        starts = np.searchsorted(columns, np.arange(len(hessian) + 1)).astype(np.int32)
-        entries = starts, rows.astype(np.int32), hessian[columns, rows]
-        self.checked(self.highs.passHessian(len(hessian), len(rows), 1, *entries), "the squares")
+    def quadratic_outcome(self) -> Outcome | None:
+        """The bound does not rest on the QP solver: a convex function lies above its tangent.
 
-    def certified(self, point: Array, hessian: Array, value: float) -> float:
-        """A bound that does not rest on the QP solver: a convex function is above its tangent."""
-        slope = self.matrices.cost + hessian @ point
-        self.highs.passHessian(highspy.HighsHessian())
-        self.highs.changeColsCost(len(slope), np.arange(len(slope), dtype=np.int32), slope)
-        corner = self.run()
-        return -math.inf if corner is None else value + float(slope @ (corner - point))
+        HiGHS can fail where the objective is flat in some direction. Then a square that pulls
+        toward the last point removes the flatness, and its bias dies out as the point settles.
+        """
+        cost, hessian = self.matrices.cost, self.matrices.hessian()
+        self.configure({"qp_iteration_limit": 1000 + 50 * len(cost)})  # it can cycle
+        point, pull = np.zeros_like(cost), 0.0
+        for _ in range(PROXIMAL_STEPS):
+            try:
+                found = self.minimum(cost - pull * point, hessian + pull * np.eye(len(cost)))
+            except EngineError as error:
+                if error.timed_out or pull > abs(hessian).max():
+                    raise
+                pull = pull * 100 or 1e-7 * abs(hessian).max()
+                continue
+            if found is None:
+                return None
+            point, slope = found, cost + hessian @ found
+            value, corner = float((cost + slope) @ point) / 2, self.minimum(slope, None)
+            shortfall = math.inf if corner is None else float(slope @ (point - corner))
+            slack = 1e-8 * abs(value)
+            if shortfall <= slack + 5e-7 * abs(self.matrices.scale):
+                break
+            pull = pull / 4 or 1e-7 * abs(hessian).max()
+        else:
+            raise EngineError("the QP proved no optimum: it does not converge", self.model.line)
+        return self.unscaled(value - shortfall, slack, point)
+
+    def minimum(self, cost: Array, hessian: Array | None) -> Array | None:
+        self.highs.changeColsCost(len(cost), np.arange(len(cost), dtype=np.int32), cost)
+        if hessian is None:
+            status = self.highs.passHessian(highspy.HighsHessian())
+        else:
+            columns, rows = np.triu(hessian).nonzero()
+            starts = np.searchsorted(columns, np.arange(len(cost) + 1)).astype(np.int32)
+            entries = starts, rows.astype(np.int32), hessian[columns, rows]
+            status = self.highs.passHessian(len(cost), len(rows), 1, *entries)
+        self.checked(status, "the squares")
+        return self.run()
