@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +11,9 @@ from vhd.compiler.errors import DataError, LocatedError, did_you_mean
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import Move, Refusal
 from vhd.compiler.support.values import quoted
+from vhd.runtime.answers import answered_calls
 from vhd.runtime.calls import Malformed, by_name, read_arguments, text_argument
 from vhd.runtime.instance import Instance
-from vhd.runtime.plans import read_plan, tidied
 from vhd.runtime.presentation import MAX_CALLS, to_json
 from vhd.runtime.problem import Run, Step
 from vhd.runtime.sandbox import Sandbox
@@ -93,10 +92,8 @@ class Episode:
                     ok, report = self._write(tool, arguments)
                 elif lookup:
                     by_name(tool, arguments, ())
-                    ok, report = (
-                        True,
-                        {"rules": presentation.rules} if lookup == "get_rules" else {},
-                    )
+                    ok = True
+                    report = {"rules": presentation.rules} if lookup == "get_rules" else {}
                 else:
                     ok, report = self._dispatch(tool, arguments)
             except Malformed as fault:
@@ -116,25 +113,20 @@ class Episode:
         """Plays a whole plan, as a model's text or as a list of steps, and ends the episode."""
         if self.ending:
             return self._last_word("The episode is over.")
-        error, presentation = "The answer holds no plan.", self._presentation
-        for name, sent in read_plan(
-            plan, {*presentation.playable, *presentation.playable.values()}
-        ):
-            if name in presentation.lookups:
-                continue
-            try:
-                calls = self._written_calls(name, sent)
-            except Malformed as fault:
-                return self._bad_answer(str(fault))
-            for call in calls:
+        error = "The answer holds no plan."
+        try:
+            for call in answered_calls(plan, self._presentation, self._problem, self.calls_for):
                 self.calls -= 1  # a plan is one answer, however many steps it has
                 reply = self.call(*call)
                 if self.ending:
                     return reply
                 if not reply.ok:
-                    return self._bad_answer(reply.data["error"])
-            error = "The plan ends before the episode does."
-        return self._bad_answer(error)
+                    raise Malformed(reply.data["error"])
+                error = "The plan ends before the episode does."
+        except Malformed as fault:
+            error = str(fault)
+        self.ending = "bad_answer"
+        return self._last_word(error)
 
     def calls_for(self, step: Step) -> list[tuple[str, object]]:
         """The calls that make a step of a plan, or a probe in the same format, with these tools."""
@@ -146,26 +138,6 @@ class Episode:
 
     def _last_word(self, error: str) -> Reply:
         return Reply(False, {"error": error, "done": True}, self._presentation.render)
-
-    def _bad_answer(self, error: str) -> Reply:
-        self.ending = "bad_answer"
-        return self._last_word(error)
-
-    def _written_calls(self, name: str, sent: object) -> list[tuple[str, object]]:
-        """A step may be in the episode's words or, as in `instance.plan`, in the spec's."""
-        presentation = self._presentation
-        playable, known = presentation.playable, self._problem.arguments_of
-        if name not in playable and name not in playable.values():
-            name = name.strip().lower()
-        if name in playable.values():
-            with suppress(Malformed):
-                arguments = tidied(sent, list(known(name)))
-                read_arguments(self._problem, name, arguments)
-                if playable.get(name, name) == name:
-                    return self.calls_for({"action": name, "args": arguments})
-        if name not in playable:
-            raise Malformed(f"The plan has an unknown action, {quoted(name)}.")
-        return [(name, tidied(sent, presentation.argument_names(playable[name])))]
 
     @cached_property
     def _sandbox(self) -> Sandbox:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from vhd.compiler.support.values import MAX_TEXT, unwrapped
+from vhd.compiler.support.values import MAX_TEXT
 
 Call = tuple[Any, Any]  # a tool's name, and what was sent: arguments by name, or a tuple in order
 
@@ -44,18 +44,6 @@ def read_plan(answer: object, tools: Collection[str]) -> list[Call]:
             plan = calls
         end, in_a_row = stop, lone
     return plan
-
-
-def tidied(sent: object, names: list[str]) -> object:
-    """A written step's arguments by name, without notes such as `"day": 3` beside them."""
-    sent = unwrapped(sent)
-    if isinstance(sent, tuple) and len(sent) == len(names):
-        return dict(zip(names, sent))
-    if isinstance(sent, Mapping) and all(name in sent for name in names):
-        return {name: sent[name] for name in names}
-    if len(names) == 1:
-        return {names[0]: sent}
-    return dict(zip(names, sent)) if isinstance(sent, list) and len(sent) == len(names) else sent
 
 
 def _candidates(text: str, tools: Collection[str]) -> Iterator[tuple[int, int, list[Call], bool]]:

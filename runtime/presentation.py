@@ -1,9 +1,8 @@
-"""Everything that is put before a player: prompts, tool schemas and observations."""
+"""Everything that is put before a player: prompts, tools and observations."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 from vhd.compiler.support.numbers import Value
@@ -11,6 +10,7 @@ from vhd.compiler.support.scalar import Decision, Message, Move, Revealed, nest
 from vhd.compiler.support.values import Sets
 from vhd.runtime import sandbox
 from vhd.runtime.problem import Problem
+from vhd.runtime.tool_schemas import parameters, terms, tool_schema
 
 MAX_CALLS = 1000
 LOOKUPS = {
@@ -29,23 +29,6 @@ HOW_TO_ANSWER = (
     "is no retry: a plan that is refused or unfinished scores nothing. You may first work "
     "it out with the `{python}` tool."
 )
-
-
-def tool_schema(
-    name: str,
-    description: str,
-    properties: Mapping[str, Any] | None = None,
-    required: Iterable[str] | None = None,
-) -> dict[str, Any]:
-    """An OpenAI function schema. Unless told otherwise, every argument is required."""
-    parameters = {
-        "type": "object",
-        "properties": {key: dict(schema) for key, schema in (properties or {}).items()},
-        "required": list(properties or () if required is None else required),
-        "additionalProperties": False,
-    }
-    function = {"name": name, "description": description, "parameters": parameters}
-    return {"type": "function", "function": function}
 
 
 def to_json(value: object) -> str:
@@ -236,58 +219,12 @@ class Presentation:
     def tools(self) -> list[dict[str, Any]]:
         tools = []
         for name, about in (self.interface["actions"] | self.interface["probes"]).items():
-            notes = [about["description"].format_map(self.fields), *self.terms(name)]
-            tools.append(tool_schema(name, " ".join(filter(None, notes)), self.parameters(name)))
+            notes = [about["description"].format_map(self.fields), *terms(self.problem, name)]
+            tools.append(
+                tool_schema(name, " ".join(filter(None, notes)), parameters(self.problem, name))
+            )
         return tools + [self.lookup_tool(lookup) for lookup in LOOKUPS]
-
-    def parameters(self, tool: str) -> dict[str, Any]:
-        """The compiled schema of each argument, with this instance's bounds and members."""
-        compiled = json.loads(self.problem.spec.artifacts.files["tools.json"])
-        function = next(each["function"] for each in compiled if each["function"]["name"] == tool)
-        properties: dict[str, Any] = function["parameters"]["properties"]
-        declared = self.problem.arguments_of(tool).items()
-        for (name, about), pairs in zip(declared, self._widest_bounds(tool)):
-            self._specialize(properties[name], about, pairs)
-        return properties
 
     def lookup_tool(self, lookup: str) -> dict[str, Any]:
         properties = {"code": {"type": "string"}} if lookup == "python" else {}
         return tool_schema(self.name_of(lookup), LOOKUPS[lookup], properties)
-
-    def terms(self, tool: str) -> list[str]:
-        probe, problem = self.interface["probes"].get(tool), self.problem
-        if probe is None:
-            return ["An action: takes a turn."]
-        terms = ["A probe: takes a turn."]
-        if probe["cost_varies"]:
-            terms.append("It has a cost, which the rules give.")
-        elif cost := problem.tool_function("cost", tool)(problem.values, *probe["arguments"]):
-            terms.append(f"Costs {cost:.12g}.")
-        if (limit := problem.tool_function("limit", tool)(problem.values)) is not None:
-            terms.append(f"At most {max(0, limit)} calls.")
-        return terms
-
-    def _widest_bounds(self, tool: str) -> list[list[tuple[Value, Value]]]:
-        """For each argument, the bounds of all its cells at all decisions."""
-        loops = (self.interface["actions"] | self.interface["probes"])[tool]["bounds_read"]
-        widest: list[list[tuple[Value, Value]]] = [[] for _ in self.problem.arguments_of(tool)]
-        for members in product(*(self.sets.ranges[name] for name in loops.values())):
-            try:
-                bounds = self.problem.bounds(tool, dict(zip(loops, members)))
-            except ArithmeticError:  # the action is not offered there, or play will report it
-                continue
-            for pairs, more in zip(widest, bounds):
-                pairs += more
-        return widest
-
-    def _specialize(
-        self, schema: dict[str, Any], about: Mapping[str, Any], pairs: list[tuple[Value, Value]]
-    ) -> None:
-        for axis in about["axes"]:
-            schema["minItems"] = schema["maxItems"] = len(self.sets.ranges[axis])
-            schema = schema["items"]
-        if schema["type"] == "string":
-            schema["enum"] = list(self.sets.labels(about["type"]))
-        elif schema["type"] != "boolean" and pairs:
-            schema["minimum"] = min(low for low, _ in pairs)
-            schema["maximum"] = max(high for _, high in pairs)

@@ -1,12 +1,12 @@
 """An instance's presentation in a skin's words, and in one layout."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any
 
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import Message, Move
-from vhd.runtime.presentation import LOOKUPS, Presentation, tool_schema
+from vhd.runtime.presentation import LOOKUPS, Presentation
 from vhd.runtime.problem import Problem
 from vhd.runtime.skins import desk
 from vhd.runtime.skins.checks import Content
@@ -16,6 +16,7 @@ from vhd.runtime.skins.replies import RENDERERS, markdown
 from vhd.runtime.skins.shapes import Argument, keyed
 from vhd.runtime.skins.tables import Table, tables
 from vhd.runtime.skins.words import Words, claim, one_line
+from vhd.runtime.tool_schemas import parameters, terms, tool_schema
 
 MAX_NAME = 58  # servers take 64 characters, and a clash adds a few
 DRAFT_WORDS = (
@@ -34,23 +35,24 @@ class Dressed(Presentation):
         if content:
             self.lookups = {lookup: lookup for lookup in LOOKUPS}
         self.render = RENDERERS[layout.replies]
-        self.drafted = [
+        drafted = [
             name
             for name, about in self.interface["actions"].items()
             if layout.drafts and about["arguments"]
         ]
         self.arguments = {
             tool: [
-                Argument(name, about, words, layout.shape, tool in self.drafted)
+                Argument(name, about, words, layout.shape, tool in drafted)
                 for name, about in words.renamed.arguments_of(tool).items()
             ]
             for tool in self.playable.values()
         }
         self._taken = {name.casefold() for name in (*self.playable, *self.lookups)}
         verbs = Chance(layout.seed, "drafts").pick(DRAFT_WORDS)
+        # For each action that is drafted, the tools that fill, show and empty its draft.
         self.draft_tools = {
             action: [claim(f"{self.tool_name(action)[:48]}_{verb}", self._taken) for verb in verbs]
-            for action in self.drafted
+            for action in drafted
         }
 
     def name(self, key: str) -> str:
@@ -92,7 +94,7 @@ class Dressed(Presentation):
         members = self.listed({})
         if self.layout.access == "prompt":
             shown = (table for table in self._tables if table.figures)
-            figures = [f"{table.name}:\n\n{markdown(self._by_name(table))}" for table in shown]
+            figures = [f"{table.name}:\n\n{markdown(table.by_name())}" for table in shown]
         elif sources := [f"`{name}`" for name, tool in self.free.items() if tool.has_figures]:
             figures = [
                 f"The fixed values that are not hidden are on record: see {', '.join(sources)}."
@@ -101,22 +103,10 @@ class Dressed(Presentation):
             figures = []
         return "\n\n".join([f"The members, in order:\n\n{members}"] * bool(members) + figures)
 
-    def _by_name(self, table: Table) -> list[dict[str, Value]]:
-        """A table that needs no other: members by name, and in order."""
-        columns = {}
-        for k, (name, cells) in enumerate(table.columns.items()):
-            other = table.links.get(name)
-            if other and other.axes:
-                labels = dict(zip(*list(other.columns.values())[:2]))
-                columns[name.removesuffix("_id")] = [labels[cell] for cell in cells]
-            elif not other and (k or table.axes[:1] == [] or table.axes[0] not in self.words.ids):
-                columns[name] = cells
-        return [dict(zip(columns, row)) for row in zip(*columns.values())]
-
     def how_to(self, form: str) -> str:
         how = super().how_to(form)
-        if form != "written" and self.drafted:
-            drafted = " and ".join(f"`{self.tool_name(action)}`" for action in self.drafted)
+        if form != "written" and self.draft_tools:
+            drafted = " and ".join(f"`{self.tool_name(action)}`" for action in self.draft_tools)
             how += f" The arguments of {drafted} are first entered in a draft, which is free."
         return how
 
@@ -130,7 +120,7 @@ class Dressed(Presentation):
         free = {tool.name: tool for tool in self._draft_tools()}
         taken = set(self._taken)
 
-        def add(tools: Iterator[FreeTool] | list[FreeTool]) -> None:
+        def add(tools: Iterable[FreeTool]) -> None:
             free.update((claim(tool.name[:MAX_NAME], taken), tool) for tool in tools)
 
         add(Lookups(self._tables, self.words, self.layout).tools())
@@ -156,8 +146,8 @@ class Dressed(Presentation):
             yield FreeTool(discard, f"Empty the draft for `{name}`.", run)
 
     def _properties(self, tool: str) -> dict[str, Any]:
-        properties = {}
-        for (name, schema), argument in zip(self.parameters(tool).items(), self.arguments[tool]):
+        properties, plain = {}, parameters(self.problem, tool)
+        for (name, schema), argument in zip(plain.items(), self.arguments[tool]):
             for _ in argument.axes:
                 schema = schema["items"]
             about = self.words.about.get(f"{tool}({name})", "")
@@ -167,13 +157,13 @@ class Dressed(Presentation):
     def tools(self) -> list[dict[str, Any]]:
         tools = [self.lookup_tool(lookup) for lookup in LOOKUPS]
         for name, tool in self.playable.items():
-            notes = [_sentence(self.words.about[f"{tool}()"]), *self.terms(tool)]
-            if tool in self.drafted:
+            notes = [_sentence(self.words.about[f"{tool}()"]), *terms(self.problem, tool)]
+            if tool in self.draft_tools:
                 notes.append(
                     f"It submits the draft made with `{self.draft_tools[tool][0]}`, which is "
                     "emptied if it is accepted."
                 )
-            properties = {} if tool in self.drafted else self._properties(tool)
+            properties = {} if tool in self.draft_tools else self._properties(tool)
             tools.append(tool_schema(name, " ".join(filter(None, notes)), properties))
         for name, free in self.free.items():
             required = [key for key in free.properties if key not in free.optional]

@@ -27,7 +27,7 @@ class DressedEpisode(Episode):
         except (KeyError, Malformed):
             return super().calls_for(step)  # no step of this family: the reply will say so
         sent = {argument.name: argument.write(value) for argument, value in zip(arguments, values)}
-        if tool in dressed.drafted and self.form != "written":
+        if tool in dressed.draft_tools and self.form != "written":
             return [(dressed.draft_tools[tool][0], sent), (dressed.tool_name(tool), {})]
         return [(dressed.tool_name(tool), sent)]
 
@@ -41,7 +41,7 @@ class DressedEpisode(Episode):
         dressed = self._presentation
         arguments, name = dressed.arguments[tool], dressed.tool_name(tool)
         known = [argument.name for argument in arguments]
-        drafted = tool in dressed.drafted and self.form != "written"
+        drafted = tool in dressed.draft_tools and self.form != "written"
         staged = self._desk.stage(tool, arguments, by_name(name, sent, known, known * drafted))
         for missing in known:
             if missing not in staged:

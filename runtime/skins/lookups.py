@@ -66,8 +66,7 @@ class Lookups:
                 list(table.columns),
                 f" ({table.about.rstrip('.')})" * bool(table.about),
             )
-            has_ids = len(table.axes) == 1 and table.axes[0] in self.words.ids
-            if has_ids and access == "ids" and table.size <= MAX_ONE_BY_ONE:
+            if table.has_ids and access == "ids" and table.size <= MAX_ONE_BY_ONE:
                 yield FreeTool(
                     f"{getting}_{table.name}",
                     f"Show one record of {table.name}, by its id: {', '.join(columns[1:])}.",
@@ -76,7 +75,7 @@ class Lookups:
                     has_figures=bool(table.figures),
                 )
                 columns = columns[:2]
-            elif has_ids:
+            elif table.has_ids:
                 yield FreeTool(
                     f"{searching}_{table.name}",
                     f"Search {table.name} for a piece of text in any column.",

@@ -19,6 +19,7 @@ class Table:
     axes: list[str] = field(factory=list)  # the sets that key it. Its first columns are theirs
     columns: dict[str, list[Value]] = field(factory=dict)
     figures: list[str] = field(factory=list)  # the columns that hold params
+    has_ids: bool = False  # whether its first two columns are members' ids and names
     links: dict[str, "Table"] = field(factory=dict)  # by the column that refers to their first
 
     @property
@@ -34,6 +35,18 @@ class Table:
         """In the order of their keys."""
         rows = sorted(zip(*self.columns.values()), key=lambda row: row[: len(self.axes)])
         return [dict(zip(self.columns, row)) for row in rows]
+
+    def by_name(self) -> list[dict[str, Value]]:
+        """Rows that need no other table: members by name and in order, and no ids."""
+        columns = {}
+        for name, cells in list(self.columns.items())[self.has_ids :]:
+            if name not in self.links:
+                columns[name] = cells
+            elif self.links[name].has_ids:
+                labels = dict(zip(*list(self.links[name].columns.values())[:2]))
+                shorter = name.removesuffix("_id")
+                columns[name if shorter in self.columns else shorter] = [labels[k] for k in cells]
+        return [dict(zip(columns, row)) for row in zip(*columns.values())]
 
 
 def tables(words: Words) -> list[Table]:
@@ -82,6 +95,7 @@ def _add_members(table: Table, words: Words, *figures: str) -> None:
     if name not in words.ids:
         table.add("number", labels, *figures)
         return
+    table.has_ids = True
     table.add("id", words.ids[name], *figures)
     table.add("name", labels, *figures)
     if words.content and name in words.details:
