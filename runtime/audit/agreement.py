@@ -40,14 +40,15 @@ def _compare(
 ) -> Agreement:
     found, last_resort = Agreement(level), level == SMALL_LEVEL and not overrides
     for seed in seeds[:COMPARISONS]:
+        instance = None
         try:
             instance = family.sample(seed, level, overrides)
             other = _by_other_engine(instance, SMALL_EFFORT if last_resort else 1)
-        except EngineError as error:
-            found.obstacle = error.message
-            break
         except LocatedError as error:
-            found.disagreements[seed] = f"an engine reports that {error.message}"
+            if instance is None or isinstance(error, EngineError):
+                found.obstacle = error.message
+                break
+            found.disagreements[seed] = f"only one of them finds this: {error.message}"
             continue
         found.compared += 1
         if not equal(other.value, instance.optimum):

@@ -5,8 +5,9 @@ from contextlib import suppress
 from random import Random
 
 from vhd.compiler.support.numbers import Value
+from vhd.runtime.players.cells import Cell
 from vhd.runtime.players.evidence import foreseen
-from vhd.runtime.players.prior import Cell, Prior
+from vhd.runtime.players.prior import Prior
 from vhd.runtime.players.seat import Seat
 
 REDRAWS = 24  # of one cell

@@ -9,9 +9,10 @@ from vhd.compiler.errors import LocatedError
 from vhd.runtime.calls import read_arguments
 from vhd.runtime.family import Family
 from vhd.runtime.instance import Instance
+from vhd.runtime.players.cells import Cell
 from vhd.runtime.players.chance import Arguments
 from vhd.runtime.players.evidence import foreseen
-from vhd.runtime.players.prior import Cell, Prior
+from vhd.runtime.players.prior import Prior
 from vhd.runtime.players.seat import Seat
 from vhd.runtime.problem import Problem, Step
 

@@ -8,8 +8,9 @@ from statistics import fmean
 from typing import Any
 
 from vhd.compiler.support.numbers import Value
+from vhd.runtime.players.cells import Cell, descendants, relatives
 from vhd.runtime.players.evidence import Observation, cell_misfit, copied, foreseen
-from vhd.runtime.players.prior import Cell, Prior, descendants, relatives, spread_units
+from vhd.runtime.players.prior import Prior, spread_units
 from vhd.runtime.players.seat import Seat, Sight
 from vhd.runtime.problem import Problem
 

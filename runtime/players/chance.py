@@ -108,9 +108,8 @@ def _anchor(seat: Seat, arguments: Arguments) -> list[Value] | None:
     for cells in (least, [high for _, _, high in arguments.cells]):
         if seat.allows(arguments.move(cells)):
             return cells
-    default = seat.default()
-    fits = default[0] == arguments.tool and seat.allows(default)
-    return arguments.cells_of(default) if fits else None
+    defaults = (move for move in seat.defaults() if move[0] == arguments.tool)
+    return next(map(arguments.cells_of, filter(seat.allows, defaults)), None)
 
 
 def _wander(seat: Seat, arguments: Arguments, cells: list[Value], rng: Random) -> Move:

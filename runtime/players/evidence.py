@@ -8,7 +8,8 @@ from random import Random
 
 from vhd.compiler.support.numbers import Value, equal
 from vhd.compiler.support.scalar import Move, Refusal
-from vhd.runtime.players.prior import NUMERIC, Cell, Prior, deviation, spread_units
+from vhd.runtime.players.cells import Cell
+from vhd.runtime.players.prior import NUMERIC, Prior, deviation, spread_units
 from vhd.runtime.players.seat import Key, Sight, sights
 from vhd.runtime.problem import Problem
 

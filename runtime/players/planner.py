@@ -53,7 +53,7 @@ def _plan(belief: Belief, guess: Draw) -> list[Move]:
 
 
 def _move(belief: Belief, plan: list[Move]) -> Move | None:
-    seat, wanted = belief.seat, [*plan[:1], belief.seat.default()]
+    seat, wanted = belief.seat, [*plan[:1], *belief.seat.defaults()]
     # A typical guess holds no luck, so its plan sees no worth in looking further or in waiting.
     if belief.uncertain and seat.actions[1:]:
         has_arguments = any(map(seat.public.arguments_of, seat.actions))
@@ -85,7 +85,7 @@ def _by_rollouts(belief: Belief, plan: list[Move]) -> list[Move]:
     planned = worth(plan)
     if plan[1:] and planned > max(worth([]), worth(plan[:1])) + ABSOLUTE_TOLERANCE:
         return []
-    rivals = list(filter(seat.allows, (*plan[:1], seat.default())))
+    rivals = list(filter(seat.allows, (*plan[:1], *seat.defaults())))
     for action in seat.actions:
         legal = filter(seat.allows, Arguments(seat, action).shuffled(belief.rng, tries=0))
         rivals += [move for move in islice(legal, MAX_RIVALS) if move not in rivals]

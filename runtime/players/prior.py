@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from inspect import getclosurevars
 from itertools import product
@@ -10,35 +10,16 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
-from attrs import define, field
-
 from vhd.compiler.support.draws import Stream
 from vhd.compiler.support.numbers import Value, finite
 from vhd.compiler.support.scalar import Refusal, flatten, nest
 from vhd.compiler.support.source import Rule, Source
+from vhd.runtime.players.cells import Cell
 from vhd.runtime.players.seat import Key
 from vhd.runtime.problem import Problem
 
 REHEARSALS = 6  # draws that are watched, since what a cell reads may depend on chance
 NUMERIC = ("int", "real")
-
-
-@define(eq=False)
-class Cell:
-    name: str
-    kind: str
-    index: tuple[int, ...]
-    order: int  # in which cells are drawn
-    known: bool
-    draws: int = 0  # the most random numbers that its rule takes
-    parents: list["Cell"] = field(factory=list, repr=False)
-    children: list["Cell"] = field(factory=list, repr=False)
-    units: list[float] = field(factory=list)  # the random numbers behind its value
-    home: Any = field(default=None, repr=False)  # its value is `home[place]`
-    place: Any = None
-
-    def __hash__(self) -> int:  # not its address, so that a set's order is the same in every run
-        return self.order
 
 
 Log = set[Cell]
@@ -250,27 +231,3 @@ def spread_units(count: int, draws: int, rng: Random) -> list[list[float]]:
 def deviation(values: list[Value]) -> float:
     mean = sum(values) / len(values)
     return math.hypot(*(value - mean for value in values)) / math.sqrt(len(values))
-
-
-def descendants(cells: Iterable[Cell]) -> list[Cell]:
-    """The cells and those computed from them, as far as the first known ones, in drawing order."""
-    found = set(pending := list(cells))
-    while pending:
-        for child in pending.pop().children:
-            if child not in found:
-                found.add(child)
-                pending += [child] * (not child.known)
-    return sorted(found, key=hash)
-
-
-def relatives(cells: Iterable[Cell]) -> list[Cell]:
-    """The unknown cells that evidence about these can bear on, in drawing order."""
-    found = set(pending := list(cells))
-    while pending:
-        cell = pending.pop()
-        near = [parent for parent in cell.parents if not parent.known]
-        for other in near if cell.known else near + cell.children:
-            if other not in found:
-                found.add(other)
-                pending.append(other)
-    return sorted((cell for cell in found if not cell.known), key=hash)

@@ -1,22 +1,23 @@
 """Chooses which probes are worth a spare turn and their cost."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from statistics import fmean
 
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import Move, Refusal
 from vhd.runtime.players.belief import DRAWS, Belief, Draw
+from vhd.runtime.players.cells import Cell, descendants
 from vhd.runtime.players.chance import Arguments
 from vhd.runtime.players.hindsight import best_plan, outcome
-from vhd.runtime.players.prior import Cell, descendants
 from vhd.runtime.players.seat import Sight, probed
 from vhd.runtime.problem import Run
 
 MAX_CANDIDATES = 128  # for each probe
 SCENARIOS = 4  # draws that are solved, to see what is at stake
-ROUNDS = 3  # times that a budget of probes is ranked again as it is spent
+BATCHES = 3  # probes are ranked again each time that one such part of their budget is spent
 
 
 class Prober:
@@ -26,8 +27,7 @@ class Prober:
 
     def probe(self) -> None:
         """Makes the probes that are worth making before the next move."""
-        seat = self.seat
-        batch = -(-self._spare() // ROUNDS)
+        seat, batch = self.seat, 0
         while self._spare() > 0 and (scopes := list(self._candidates())):
             chosen = [probe for probe, _ in scopes]
             if not self._can_have_all(chosen):
@@ -37,7 +37,9 @@ class Prober:
                 if not worthwhile:
                     self._declined += chosen
                     return
-                chosen = worthwhile[: min(batch, -(-seat.calls_left(worthwhile[0][0]) // ROUNDS))]
+                budget = min(self._spare(), seat.calls_left(worthwhile[0][0]))
+                batch = batch or math.ceil(budget / BATCHES)
+                chosen = worthwhile[:batch]
             for probe in chosen:
                 if self._spare() > 0 and seat.calls_left(probe[0]) > 0:
                     seat.call(probe)
@@ -64,13 +66,16 @@ class Prober:
             with suppress(Refusal, ArithmeticError):
                 worlds.append((problem, Run(problem, seat.moves)))
         behind_state = read | {cell for cell in belief.unknown if not cell.index}
-        just_asked = seat.calls[len(seat.calls) - _trailing_probes(seat.calls, seat.moves) :]
+        passed = self._declined + list(
+            takewhile(lambda c: c not in seat.moves[-1:], seat.calls[::-1])
+        )
         for tool in seat.spec.interface["probes"]:
             if seat.calls_left(tool) <= 0:
                 continue
             for probe in islice(Arguments(seat, tool).shuffled(belief.rng, 16), MAX_CANDIDATES):
-                if probe in just_asked or probe in self._declined:
+                if probe in passed:
                     continue
+                passed.append(probe)
                 read.clear()
                 answers: list[Sight] = []
                 for problem, run in worlds:
@@ -112,7 +117,3 @@ class Prober:
         ]
         whole = max(swing(belief.unknown), *swings) or 1
         return [stake * (each / whole) ** 2 for each in swings]
-
-
-def _trailing_probes(calls: list[Move], moves: list[Move]) -> int:
-    return next((k for k, call in enumerate(reversed(calls)) if call in moves[-1:]), len(calls))

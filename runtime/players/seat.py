@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from itertools import chain
 from typing import Any
 
 from vhd.compiler.support.numbers import Value
@@ -29,7 +30,8 @@ class Seat:
         }
         self.calls: list[Move] = []  # probes too
         self.moves: list[Move] = []
-        self.sights = list(sights(problem, []))  # before the first call, and after each
+        self._showing = sights(problem, self.calls)  # follows the list as it grows
+        self.sights = [next(self._showing)]  # before the first call, and after each
 
     @property
     def turns_left(self) -> int:
@@ -57,10 +59,12 @@ class Seat:
     def bounds(self, tool: str) -> list[list[tuple[Value, Value]]]:
         return self.public.bounds(tool, self._decision.loops)
 
-    def default(self) -> Move:
-        """The compiler lets a `default` read only what is visible."""
-        action, arguments, _ = self._decision.default()
-        return action, arguments
+    def defaults(self) -> list[Move]:
+        """The default move, which reads only what is visible. Off its own path it may have none."""
+        try:
+            return [self._decision.default()[:2]]
+        except ArithmeticError:
+            return []
 
     def allows(self, move: Move) -> bool:
         """The compiler lets a refusal teach nothing, so a player could tell this from the rules."""
@@ -86,8 +90,7 @@ class Seat:
         if move[0] in self.actions:
             self.moves.append(move)
             self._run.play(move)
-        *_, sight = sights(self._problem, self.calls)
-        self.sights.append(sight)
+        self.sights.append(next(self._showing))
 
     def imagine(self, values: dict[str, Value]) -> Problem:
         """The same rules with other numbers."""
@@ -102,7 +105,7 @@ def sights(problem: Problem, calls: Sequence[Move]) -> Iterator[Sight]:
     state = [(name, about) for name, about in interface["state"].items() if about["visible"]]
     totals = {name: 0 for name, about in interface["totals"].items() if about["visible"]}
     run = Run(problem)
-    for call in (None, *calls):
+    for call in chain([None], calls):
         if call and run.decision and call[0] in interface["probes"]:
             yield probed(problem, run, call)
             continue

@@ -102,6 +102,23 @@ def test_random_play_stops_at_a_dead_end_and_planners_avoid_it():
     assert played(instance.play(), player_steps("probing", instance)).reward == 1
 
 
+def test_a_default_that_fails_off_its_own_path_is_no_obstacle():
+    family = spec("""
+        family stray
+        visible state at: int = 1
+        visible total got
+        maximize got
+        turns 2
+        play:
+            repeat 2:
+                action go(n: int in 0..3):
+                    at = n
+                    got -= n
+                default go(n = 1 // at)
+    """)
+    assert score("blind", family, count=1) == 1
+
+
 def test_a_forecast_is_used_whichever_way_it_is_drawn():
     hint = "visible param hint[d in Door]: real = round(100 - prize[d] * lognormal(0, 0.1), 2)"
     assert score("blind", doors(hint)) > 0.8 > 0.4 > score("blind", doors())

@@ -85,7 +85,8 @@ def _soundness(report: Report) -> Iterator[tuple[str, str]]:
     engines = report.engines
     if engines.compared or engines.disagreements:
         level = f" of level {engines.level}" * (engines.level != report.level)
-        yield outcome("engines", f"both solved {engines.compared} instances{level}")
+        rest = f", and then {engines.obstacle}" * bool(engines.obstacle)
+        yield outcome("engines", f"both solved {engines.compared} instances{level}{rest}")
     else:
         yield "engines", f"not compared: {engines.obstacle}"
     if report.twins or "leaks" in failed:
