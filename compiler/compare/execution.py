@@ -27,6 +27,7 @@ from vhd.compiler.compare.subjects import (
     written_by,
 )
 from vhd.compiler.compare.terms import Term
+from vhd.compiler.passes.default_lets import deferred_lets
 
 Facts = dict[tuple[Subject, Hashable], Term]
 Variable = ir.Symbol | Subject
@@ -58,6 +59,8 @@ class _Execution(Evaluator):
         self.live = algebra.one  # whether the round gets to this point
         self.scope = _Scope("play")
         self.unsummable: set[int] = set()
+        self.deferred = deferred_lets(family.play)
+        self.skipped = {id(let) for lets in self.deferred.values() for let in lets}
         # What the call in progress has done. A decision reports these, and clears them.
         everything = self.written((family.probes, family.play))
         reveals = [each for each in everything if isinstance(each, Subject)]
@@ -126,6 +129,8 @@ class _Execution(Evaluator):
     def block(self, block: ir.Block) -> None:
         for statement in block:
             match statement:
+                case ir.Define() if id(statement) in self.skipped:
+                    pass
                 case ir.If():
                     self.branch(statement.arms, statement.otherwise)
                 case ir.Decision():
@@ -239,6 +244,8 @@ class _Execution(Evaluator):
     def default(self, decision: ir.Decision, subject: Subject) -> None:
         a, untaken = self.algebra, self.algebra.one
         with self.collecting() as faults:
+            for let in self.deferred[id(decision)]:
+                self.simple(let)
             for default in decision.defaults:
                 action = next(each for each in decision.actions if each.name == default.action)
                 with self.only_if(untaken):

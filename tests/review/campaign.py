@@ -4,6 +4,8 @@ import os
 import random
 import tempfile
 from collections import Counter
+from contextlib import suppress
+from itertools import islice
 
 import click
 
@@ -11,7 +13,8 @@ import vhd
 from tests.review.mutants import mutants
 from tests.review.replay_oracle import Recording
 from tests.review.rewrites import rewrites
-from vhd.compiler.compare import compare
+from vhd.compiler.check import check_source
+from vhd.compiler.compare import Pairing, compare
 from vhd.review.versions import Versions
 from vhd.review.witnesses import find_witnesses
 from vhd.runtime.family import shipped
@@ -19,19 +22,15 @@ from vhd.runtime.family import shipped
 COLUMNS = ("mutants", "differ", "missed", "witnessed", "unconfirmed", "rewrites", "flagged")
 
 
-def _compiled(edits, most, rng):
-    """At most `most` of the edits that compile, chosen at random."""
-    edits = list({source: label for label, source in edits}.items())
-    rng.shuffle(edits)
-    for source, label in edits:
-        if most == 0:
-            return
-        try:
-            family = vhd.loads(source)
-        except vhd.CompileError:
-            continue
-        most -= 1
-        yield label, family
+def _shuffled(edits, rng):
+    distinct = [(label, source) for source, label in {s: label for label, s in edits}.items()]
+    return rng.sample(distinct, len(distinct))
+
+
+def _compiled(edits):
+    for label, source in edits:
+        with suppress(vhd.CompileError):
+            yield label, vhd.loads(source)
 
 
 def trial(family, seed, most_mutants, most_rewrites, seeds=6):
@@ -42,7 +41,7 @@ def trial(family, seed, most_mutants, most_rewrites, seeds=6):
     """
     rng, counts, notes = random.Random(seed), Counter(), []
     recording = Recording(family, seeds)
-    for label, mutant in _compiled(mutants(family.source), most_mutants, rng):
+    for label, mutant in islice(_compiled(_shuffled(mutants(family.source), rng)), most_mutants):
         versions = Versions(family, mutant)
         changes = compare(versions.pairing)
         reported = any(change.kind != "wording" for change in changes)
@@ -56,8 +55,9 @@ def trial(family, seed, most_mutants, most_rewrites, seeds=6):
         }
         counts.update(mutants=1, differ=differs, witnessed=witnessed, **faults)
         notes += [f"{fault}: {family.name} {label}" for fault, holds in faults.items() if holds]
-    for label, rewritten in _compiled(rewrites(family.source), most_rewrites, rng):
-        changes = compare(Versions(family, rewritten).pairing)
+    original = check_source(family.source, family.path)
+    for label, source in _shuffled(rewrites(family.source), rng)[:most_rewrites]:
+        changes = compare(Pairing(original, check_source(source, label)))
         counts.update(rewrites=1, flagged=bool(changes))
         notes += [f"flagged: {family.name} {label}: {change.message}" for change in changes[:1]]
     return counts, notes
@@ -66,8 +66,8 @@ def trial(family, seed, most_mutants, most_rewrites, seeds=6):
 @click.command()
 @click.argument("specs", nargs=-1)
 @click.option("--seed", default=0)
-@click.option("--mutants", "most_mutants", default=40, help="For each spec; -1 for all.")
-@click.option("--rewrites", "most_rewrites", default=-1, help="For each spec; -1 for all.")
+@click.option("--mutants", "most_mutants", default=40, help="For each spec.")
+@click.option("--rewrites", "most_rewrites", type=int, help="For each spec; by default, all.")
 def main(specs, seed, most_mutants, most_rewrites):
     """Mutates and rewrites each of SPECS, or each shipped spec."""
 

@@ -31,7 +31,10 @@ SHOP = dedent("""\
             action buy(n: int in 0..cap, j: Item):
                 BODY
             or action rest():
-                "Do nothing."
+                a += 1
+                b += 2
+                mood += 1
+                stock[last(Item)] += 1
             default rest()
     """)
 

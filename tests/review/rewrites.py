@@ -87,7 +87,7 @@ def _bare(text):
 def layout(spec):
     yield "# A comment.\n\n" + spec.source.replace("\nplay:", "\n\n\n# Another.\nplay:  # here")
     yield re.sub(r"(?m)^ +", lambda found: " " * (len(found[0]) // 2), spec.source)
-    yield "\ufeff" + spec.source.replace("\n", "  \r\n")
+    yield spec.source.replace("\n", "  \n").rstrip()
 
 
 def local_renamed(spec):

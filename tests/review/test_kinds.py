@@ -8,9 +8,27 @@ from tests.review.edits import changes, example_and_edit, kinds, shop
 EDITS = [
     ("inventory", "wording", '"stocked products"', '"goods"'),
     ("inventory", "wording", "the truck carries at most", "the truck takes only"),
-    ("inventory", "wording", "for t in Day:", "for day in Day:", "t])\n ", "day])\n ", "t]) for", "day]) for"),
-    ("negotiation", "wording", "The seller accepts.\"\n ", "Deal.\"\n "),
-    ("routing", "wording", "reveal delivered", "reveal dropped", "delivered =", "dropped =", "= delivered", "= dropped"),
+    (
+        "inventory",
+        "wording",
+        "for t in Day:",
+        "for day in Day:",
+        "t])\n ",
+        "day])\n ",
+        "t]) for",
+        "day]) for",
+    ),
+    ("negotiation", "wording", 'The seller accepts."\n ', 'Deal."\n '),
+    (
+        "routing",
+        "wording",
+        "reveal delivered",
+        "reveal dropped",
+        "delivered =",
+        "dropped =",
+        "= delivered",
+        "= dropped",
+    ),
     ("inventory", "interface", "probe audit", "probe inspect"),
     ("inventory", "interface", "order(qty[", "order(units[", "qty", "units"),
     ("inventory", "interface", "param margin", "param profit", "margin[", "profit["),
@@ -37,7 +55,7 @@ EDITS = [
     ("inventory", "budget", "turns 2 *", "turns 3 *"),
     ("tardiness", "budget", "limit checks", "limit checks + 1"),
     ("inventory", "admission", "gap >= 10", "gap >= 20"),
-]  # fmt: skip
+]
 
 
 def line_of(source, text):
@@ -59,7 +77,9 @@ def test_a_refactor_beside_a_real_edit_is_left_out():
         *("bill", "price_today", "left -= price_today", "left = left - price_today"),
         *("<= shelf", "<= shelf + 1"),
     )
-    assert [(c.kind, c.new.line) for c in changes(old, new)] == [("constraint", line_of(old, "<= shelf"))]
+    assert [(c.kind, c.new.line) for c in changes(old, new)] == [
+        ("constraint", line_of(old, "<= shelf"))
+    ]
 
 
 def test_a_local_has_the_kind_of_each_thing_that_reads_it():
@@ -96,7 +116,9 @@ def test_the_order_of_two_requires_decides_only_the_message():
         shop('gain += n; if want[j, t] > n:; > say "more"'),
         shop("gain += n * want[j, t]"),
         shop("gain += n", "hidden param want", "visible param want"),
-        shop("gain += n", "visible state a", "visible param hint: int = sum(want)\nvisible state a"),
+        shop(
+            "gain += n", "visible state a", "visible param hint: int = sum(want)\nvisible state a"
+        ),
     ],
 )
 def test_a_new_route_for_hidden_data_comes_first(new):

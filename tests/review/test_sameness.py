@@ -30,38 +30,72 @@ SAME = [
     ("if n > 0:; > gain += rate", "gain += rate * (n >= 1)"),
     ("if n > 0:; > a = 1; else:; > a = b", "a = b if n <= 0 else 1"),
     ("if n > 0:; > if b > 1:; >> a = 2", "if b > 1 and n > 0:; > a = 2"),
-    ("if n > 0:; > a = 1; elif b > 1:; > a = 2", "if n > 0:; > a = 1; else:; > if b > 1:; >> a = 2"),
+    (
+        "if n > 0:; > a = 1; elif b > 1:; > a = 2",
+        "if n > 0:; > a = 1; else:; > if b > 1:; >> a = 2",
+    ),
     ("if n > 0:; > a = 1; > b = 0; else:; > a = 2; > b = 0", "a = 1 if n > 0 else 2; b = 0"),
     ("if n == 0:; > stop; a += n", "if n != 0:; > a += n; else:; > stop"),
     ('require n <= b and a < 3 "no"', 'require n <= b "no"; require 3 > a "no"'),
     ('if n > 1:; > require a < 3 "no"', 'require n <= 1 or a < 3 "no"'),
     ('require n <= b "no"; a += n', 'a += n; require n <= b "no"'),
     ('require 0 < n < cap "no"', 'require n > 0 and n < cap "no"'),
-    ('require any(stock[i] > n for i in Item) "no"', 'require not all(n >= stock[i] for i in Item) "no"'),
-    ("gain += sum(price[i] for i in Item if room[i] > n)", "gain += sum(price[k] * (room[k] > n) for k in Item)"),
+    (
+        'require any(stock[i] > n for i in Item) "no"',
+        'require not all(n >= stock[i] for i in Item) "no"',
+    ),
+    (
+        "gain += sum(price[i] for i in Item if room[i] > n)",
+        "gain += sum(price[k] * (room[k] > n) for k in Item)",
+    ),
     ("gain += rate * sum(price)", "for i in Item:; > gain += price[i] * rate"),
     ("gain += sum(want)", "gain += sum(want[i, d] for d in Day for i in Item)"),
     ("a = sum(room)", "var s: int = 0; for i in Item:; > s = s + room[i]; a = s"),
     ("gain += max(price)", "gain -= min(-price[i] for i in Item)"),
-    ("for i in Item:; > stock[i] += n; > gain += stock[i]", "for i in Item:; > stock[i] += n; gain += sum(stock)"),
+    (
+        "for i in Item:; > stock[i] += n; > gain += stock[i]",
+        "for i in Item:; > stock[i] += n; gain += sum(stock)",
+    ),
     ("let more[i in Item] = room[i] + n; a = more[j]", "a = n + room[j]"),
     ("reveal want[j, :]", "for d in Day:; > reveal want[j, d]"),
     ("reveal want[j, t]; reveal mood", "reveal mood; reveal want[j, t]"),
-    ("gain += 1; repeat cap:; > a = a * 2 + 1; > gain += a", "repeat cap:; > a = 1 + a + a; > gain += a; gain += 1"),
-    ("var x: int = n; repeat cap:; > x = x * 2; a = x", "var y: int = n; repeat cap:; > y += y; a = y"),
+    (
+        "gain += 1; repeat cap:; > a = a * 2 + 1; > gain += a",
+        "repeat cap:; > a = 1 + a + a; > gain += a; gain += 1",
+    ),
+    (
+        "var x: int = n; repeat cap:; > x = x * 2; a = x",
+        "var y: int = n; repeat cap:; > y += y; a = y",
+    ),
     ("let x = cap // parts; a = x + x", "a = 2 * (cap // parts)"),
     ('say "a" "b"', 'say "a b"'),
-]  # fmt: skip
+]
 
 DIFFERENT = [
     # A fault that moves, comes or goes.
-    ("if parts > 0:; > a = cap // parts", "let x = cap // parts; if parts > 0:; > a = x", "transition"),
+    (
+        "if parts > 0:; > a = cap // parts",
+        "let x = cap // parts; if parts > 0:; > a = x",
+        "transition",
+    ),
     ("a = 0", "a = 0 * (cap // parts)", "transition"),
     ("gain += n", "gain += n * parts / parts", "transition"),
-    ("if t > 1 and want[j, t - 1] > 0:; > a = 1", "if want[j, t - 1] > 0 and t > 1:; > a = 1", "transition"),
+    (
+        "if t > 1 and want[j, t - 1] > 0:; > a = 1",
+        "if want[j, t - 1] > 0 and t > 1:; > a = 1",
+        "transition",
+    ),
     ('require n > 0 "no"; a = cap // n', 'a = cap // n; require n > 0 "no"', "transition"),
-    ("a = max(room[i] for i in Item if room[i] > n)", "a = max(room[i] for i in Item if room[i] > n, default = 0)", "transition"),
-    ("a = any(room[i] > 1 or cap // n > 0 for i in Item)", "a = sum(room[i] > 1 or cap // n > 0 for i in Item) > 0", "transition"),
+    (
+        "a = max(room[i] for i in Item if room[i] > n)",
+        "a = max(room[i] for i in Item if room[i] > n, default = 0)",
+        "transition",
+    ),
+    (
+        "a = any(room[i] > 1 or cap // n > 0 for i in Item)",
+        "a = sum(room[i] > 1 or cap // n > 0 for i in Item) > 0",
+        "transition",
+    ),
     # Ints and reals.
     ("gain += n // 2", "gain += n / 2", "objective"),
     ("gain += 2 ** (n - 1)", "gain += 2.0 ** (n - 1)", "objective"),
@@ -80,17 +114,45 @@ DIFFERENT = [
     ("gain += n; if n > 1:; > stop", "if n > 1:; > stop; gain += n", "objective"),
     ('say "a"; say "b"', 'say "b"; say "a"', "visibility"),
     # Rounds of a loop that are not independent.
-    ("for i in Item:; > stock[i] += n; > gain += stock[j]", "for i in Item:; > stock[i] += n; gain += len(Item) * stock[j]", "objective"),
-    ("for i in Item:; > a += n; > gain += a", "for i in Item:; > a += n; for i in Item:; > gain += a", "objective"),
+    (
+        "for i in Item:; > stock[i] += n; > gain += stock[j]",
+        "for i in Item:; > stock[i] += n; gain += len(Item) * stock[j]",
+        "objective",
+    ),
+    (
+        "for i in Item:; > a += n; > gain += a",
+        "for i in Item:; > a += n; for i in Item:; > gain += a",
+        "objective",
+    ),
     ("for i in Item:; > a = room[i]", "a = sum(room)", "transition"),
-    ("for i in Item:; > a += 1; > if room[i] > n:; >> break", "for i in Item:; > a += 1", "transition"),
+    (
+        "for i in Item:; > a += 1; > if room[i] > n:; >> break",
+        "for i in Item:; > a += 1",
+        "transition",
+    ),
     ("a = sum(link[j, :])", "a = sum(link[:, j])", "transition"),
-    ("a = sum(max(link[i, k] for k in Item) for i in Item)", "a = sum(max(link[k, i] for k in Item) for i in Item)", "transition"),
-    ("stock[argmin(room[i] for i in Item)] = n", "stock[argmax(room[i] for i in Item)] = n", "transition"),
+    (
+        "a = sum(max(link[i, k] for k in Item) for i in Item)",
+        "a = sum(max(link[k, i] for k in Item) for i in Item)",
+        "transition",
+    ),
+    (
+        "stock[argmin(room[i] for i in Item)] = n",
+        "stock[argmax(room[i] for i in Item)] = n",
+        "transition",
+    ),
     # Words that tell.
-    ('if want[j, t] > n:; > say "ok"; else:; > say "ok"', 'if want[j, t] > n:; > say "ok"; else:; > say "OK"', "visibility"),
-    ('if want[j, t] > n:; > say "low"; else:; > say "high"', 'if want[j, t] > n:; > say "high"; else:; > say "low"', "visibility"),
-]  # fmt: skip
+    (
+        'if want[j, t] > n:; > say "ok"; else:; > say "ok"',
+        'if want[j, t] > n:; > say "ok"; else:; > say "OK"',
+        "visibility",
+    ),
+    (
+        'if want[j, t] > n:; > say "low"; else:; > say "high"',
+        'if want[j, t] > n:; > say "high"; else:; > say "low"',
+        "visibility",
+    ),
+]
 
 SAME_PARAM = [
     ("randint(1, 5)", "1 + randint(0, 4)"),
@@ -136,7 +198,11 @@ def test_the_number_and_order_of_draws_count(old, new):
 
 def test_a_transposed_array_is_a_change_though_its_indexes_have_no_names():
     def with_copy(rule):
-        return edited(shop(), "hidden param want", f"visible param to[Item, Item]: int = {rule}\nhidden param want")
+        return edited(
+            shop(),
+            "hidden param want",
+            f"visible param to[Item, Item]: int = {rule}\nhidden param want",
+        )
 
     turned = with_copy("[link[k, i] for i in Item for k in Item]")
     assert kinds(with_copy("link"), turned) == {"distribution"}
@@ -144,8 +210,8 @@ def test_a_transposed_array_is_a_change_though_its_indexes_have_no_names():
 
 def test_actions_arguments_and_admit_lines_may_come_in_any_order():
     buy = "action buy(n: int in 0..cap, j: Item):\n            gain += n"
-    rest = 'action rest():\n            "Do nothing."'
     old = shop("gain += n", "probe ask", "admit cap > 1\nadmit gap > 2\nprobe ask")
+    rest = old[old.index("action rest") : old.index("\n        default")]
     new = edited(
         old,
         *(f"{buy}\n        or {rest}", f"{rest}\n        or {buy}"),
@@ -156,10 +222,21 @@ def test_actions_arguments_and_admit_lines_may_come_in_any_order():
 
 
 def test_a_let_may_cross_a_decision_unless_an_action_changes_what_it_reads():
-    before = shop("gain += x * n", "        action buy", "        let x = a + t\n        action buy")
+    before = shop(
+        "gain += x * n", "        action buy", "        let x = a + t\n        action buy"
+    )
     assert changes(before, shop("gain += (a + t) * n")) == []
     outside = shop("a += 1; gain += x", "    for t in Day", "    let x = a + 0\n    for t in Day")
     assert kinds(outside, shop("let x = a + 0; a += 1; gain += x")) == {"objective"}
+
+
+def test_a_let_that_only_the_default_reads_can_fail_only_there():
+    inline = shop("gain += n", "default rest()", "default buy(n = cap // parts, j = first(Item))")
+    named = edited(
+        inline, "cap // parts", "x", "action buy", "let x = cap // parts\n        action buy"
+    )
+    assert changes(inline, named) == []
+    assert kinds(named, edited(named, "gain += n", "gain += n + 0 * x")) >= {"transition"}
 
 
 def test_sympy_is_loaded_only_when_normal_forms_differ_and_it_could_help():

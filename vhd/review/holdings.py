@@ -1,6 +1,8 @@
 """Whether what was built from the old version still holds for the new."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 from attrs import frozen
 
@@ -8,7 +10,12 @@ from vhd.compiler.compare import Change
 from vhd.review.versions import OLD, Versions
 from vhd.runtime.datasets.reading import Dataset
 from vhd.runtime.datasets.rows import id_of
+from vhd.runtime.family import Family
 from vhd.runtime.problem import Problem
+from vhd.runtime.skins.checks import faults, schema_of, slots_of
+from vhd.runtime.skins.skin import open_skins
+
+RETOLD = ("constraint", "transition", "objective", "visibility", "budget")
 
 
 @frozen
@@ -29,6 +36,37 @@ def datasets_hold(changes: Sequence[Change]) -> Holding:
     else:
         effect = "Their rows keep the old rules, and the optima and baselines that go with them"
     return Holding(False, f"{effect}: generate them again.")
+
+
+def skins_hold(versions: Versions, changes: Sequence[Change], folder: Path | None) -> Holding:
+    """Tries each skin that fits the old version, or without any, compares what a skin must name."""
+    old, new = versions.families
+    if skins := open_skins(old, folder):
+        misfits = [found[0] for skin in skins if (found := faults(skin.content, new, stored=True))]
+        if old.name != new.name:
+            misfits = ["skins are filed under the family's name"] * len(skins)
+        if misfits:
+            return Holding(False, f"{len(misfits)} of {len(skins)} no longer fit: {misfits[0]}.")
+        why = f"All {len(skins)} pass their checks against the new version."
+    elif _bindings(old) != _bindings(new):
+        return Holding(
+            False, "The names, or the goal's sense, that a skin is bound to have changed."
+        )
+    else:
+        why = "The names that a skin is bound to are the same."
+    if any(change.kind in RETOLD for change in changes):
+        why += " The compiler restates the rules, but a skin's own story may describe the old ones."
+    return Holding(True, why)
+
+
+def _bindings(family: Family) -> object:
+    parts = schema_of(family)["properties"]
+    named = [_keys(parts[part]) for part in ("sets", "values", "tools")]
+    return family.name, family.sense, named, set(slots_of(family)["placeholders"])
+
+
+def _keys(schema: Mapping[str, Any]) -> object:
+    return {key: _keys(each) for key, each in schema.get("properties", {}).items()}
 
 
 def stored_pairs(

@@ -77,7 +77,7 @@ def _spec(review: SpecReview) -> Iterator[Block]:
     if review.impact:
         yield from _impact(review.impact)
     for name, holding in (("datasets", review.datasets), ("skins", review.skins)):
-        if holding and review.changes:
+        if holding:
             verdict = "still hold" if holding.hold else "no longer hold"
             yield Paragraph(f"Existing {name} {verdict}.", holding.why)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from attrs import asdict, define, field, frozen
@@ -10,7 +11,7 @@ from vhd.compiler.compare import Change, compare
 from vhd.compiler.errors import DataError, Span, VhdError
 from vhd.review import impact as impacts
 from vhd.review.draws import shared_draws
-from vhd.review.holdings import Holding, datasets_hold, stored_pairs
+from vhd.review.holdings import Holding, datasets_hold, skins_hold, stored_pairs
 from vhd.review.impact import Impact
 from vhd.review.sources import Pair, Source
 from vhd.review.versions import Versions
@@ -30,6 +31,7 @@ class Options:
     seed: int = 0
     level: str | None = None
     dataset: Dataset | None = None
+    skins: Path | None = None  # None: the shipped bank
 
 
 @define
@@ -142,4 +144,6 @@ def _compare(result: SpecReview, old: Source, new: Source, options: Options) -> 
         pairs = stored or shared_draws(versions, options.level, {}, options.seed)
         chosen = islice(pairs, options.draws) if options.draws else impacts.within_time(pairs)
         result.impact = impacts.measure(versions, chosen, "dataset" if stored else "draws")
-    result.datasets = datasets_hold(result.changes)
+    if result.changes:
+        result.datasets = datasets_hold(result.changes)
+        result.skins = skins_hold(versions, result.changes, options.skins)

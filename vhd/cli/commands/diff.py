@@ -43,6 +43,11 @@ def _kinds(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -
 @click.option(
     "--dataset", type=click.Path(path_type=Path), help="Measure impact on this dataset's rows."
 )
+@click.option(
+    "--skins",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Check the skins in this folder, in place of the shipped ones.",
+)
 @click.option("--git-driver", is_flag=True, help="Take git's external diff arguments, and exit 0.")
 def command(
     operands: tuple[str, ...],
@@ -54,6 +59,7 @@ def command(
     seed: int,
     level: str | None,
     dataset: Path | None,
+    skins: Path | None,
     git_driver: bool,
 ) -> None:
     """Say what a change to a spec means. Exits 0 if the two behave alike, 1 if not, 2 on an error.
@@ -72,7 +78,7 @@ def command(
     try:
         pairs = _from_git(operands) if git_driver else pairs_for(operands)
         rows = open_dataset(dataset) if dataset else None
-        reviews = review_all(pairs, Options(not no_impact, draws, seed, level, rows))
+        reviews = review_all(pairs, Options(not no_impact, draws, seed, level, rows, skins))
     except VhdError as error:
         report(error)
         raise SystemExit(ALIKE if git_driver else TROUBLE) from None
