@@ -13,10 +13,10 @@ from zlib import crc32
 
 from attrs import define
 
-MAX_EXPANSION = 600
+MAX_EXPANSION = 128
 MAX_COEFFICIENT_BITS = 512
 MAX_DEGREE = 64
-MAX_TERMS = 400_000
+MAX_WORK = 1_500_000  # monomials handled: some seconds' worth
 
 Number = int | Fraction
 # Orders operands, and so settles signs. It is a hash of the structure that is blind to variables'
@@ -75,7 +75,7 @@ class Terms:
     """Both versions of a spec are written in one of these, so `is` compares their terms."""
 
     def __init__(self) -> None:
-        self._serials = count()
+        self._serials, self._work = count(), 0
         self._atoms: dict[Hashable, Atom] = {}
         self._terms: dict[Hashable, Term] = {}
         self._substituted: dict[Hashable, Term] = {}
@@ -84,9 +84,10 @@ class Terms:
     def polynomial(self, parts: Mapping[Monomial, Number]) -> Term:
         kept = {monomial: factor for monomial, factor in parts.items() if factor}
         key = frozenset(kept.items())
+        self._work += len(kept) + 1
+        if self._work > MAX_WORK:
+            raise TooLarge
         if key not in self._terms:
-            if len(self._terms) > MAX_TERMS:
-                raise TooLarge
             atoms = {atom for monomial in kept for atom in monomial}
             free = frozenset[Atom]().union(*(atom.free for atom in atoms))
             height = max((atom.height for atom in atoms), default=0)
@@ -155,8 +156,8 @@ class Terms:
             return a
         if a is self.zero or b is self.zero:
             return self.zero
-        sizes = len(a.parts), len(b.parts)
-        if (min(sizes) > 1 and sizes[0] * sizes[1] > MAX_EXPANSION) or _huge(a) or _huge(b):
+        scales = a.constant is not None or b.constant is not None
+        if (len(a.parts) * len(b.parts) > MAX_EXPANSION and not scales) or _huge(a) or _huge(b):
             return self.atom("product", None, sorted([a, b]))
         parts: dict[Monomial, Number] = defaultdict(int)
         for left, x in a.parts.items():
