@@ -6,9 +6,9 @@ from itertools import combinations
 from vhd.compiler import ir
 from vhd.compiler.compare.algebra import Algebra
 from vhd.compiler.compare.changes import Change, Kind
-from vhd.compiler.compare.execution import facts_of
 from vhd.compiler.compare.identities import Identities
 from vhd.compiler.compare.listing import Line, list_lines
+from vhd.compiler.compare.loops import facts_of
 from vhd.compiler.compare.pairing import Pairing, match
 from vhd.compiler.compare.sentences import Sentences
 from vhd.compiler.compare.subjects import CONTROL, FAULT, REASON, WORDS, Subject
@@ -176,7 +176,11 @@ class _Explanation:
         left = set() if CONTROL in reached else self.differing - reached
         plain = {s for s in left if s.topic != "value" or isinstance(s.key, str)}
         plain -= {CONTROL, FAULT, REASON, WORDS}
-        if not plain and not self.blamed:
+        # These four differ after most edits, so they are named only if nothing else in play is.
+        if all(
+            subject.topic == "default"
+            for subject in plain.union(*(n.subjects for n in self.blamed))
+        ):
             plain = left - {REASON, WORDS} or (set() if found else left)
         for subject in sorted(plain, key=repr):
             lines = [n for n in self.new + self.old if subject in n.subjects]

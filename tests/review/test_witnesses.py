@@ -94,3 +94,10 @@ def test_renames_do_not_unshare_the_draws():
     found = reviewed(*example_and_edit("inventory", *edits), draws=3)
     assert found.impact.optimum.moved == found.impact.plan_illegal == found.impact.data_changed == 0
     assert not found.datasets.hold and not found.skins.hold
+
+
+def test_data_that_cannot_be_shared_is_no_witness():
+    declared = "set Way = {north, east}\nvisible param best: Way = choice(Way)\nset Item"
+    old = shop("gain += n", "set Item", declared)
+    found = reviewed(old, old.replace("east", "west").replace("+ 4", "+ 5"))
+    assert [witness.kind for witness in found.witnesses] == ["budget"]

@@ -14,6 +14,7 @@ from vhd.runtime.instance import Instance
 from vhd.runtime.problem import Problem
 
 SOLVE_SECONDS = 20.0
+SMALL_ATTEMPTS = 20
 
 
 @frozen
@@ -53,6 +54,15 @@ def passes_early(problem: Problem) -> bool:
         return not problem.replay.admits(problem.values)
     except ArithmeticError:
         return True
+
+
+def small_draw(versions: Versions, seed: int, most: int | None) -> Problem:
+    """One of the old version's. Some `admit` lines cannot hold at this size, so few are tried."""
+    for attempt in range(SMALL_ATTEMPTS):
+        problem = Problem(versions.families[OLD], versions.sizes(most), seed, None, attempt)
+        if passes_early(problem):
+            break
+    return problem
 
 
 def shared_draws(

@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from attrs import frozen
+
+from vhd.compiler.compare.changes import Kind
 from vhd.compiler.errors import SpecError, VhdError
 from vhd.compiler.support.numbers import equal
 from vhd.compiler.support.scalar import Refusal
@@ -13,6 +16,25 @@ from vhd.runtime.instance import Instance
 from vhd.runtime.problem import Problem, Run, Step
 
 Outcome = dict[str, Any]  # by aspect: `call`, `state`, `revealed`, `objective` and so on
+
+
+@frozen
+class Witness:
+    """The two versions agree on all of `calls` but the last, or at the start if there are none."""
+
+    kind: Kind
+    seed: int | None
+    level: str | None
+    data: dict[str, Any]  # as `--data` takes it, in the old version's names
+    calls: list[Step]
+    old: Outcome
+    new: Outcome
+
+
+def witness_on(
+    problem: Problem, kind: Kind, calls: list[Step], outcomes: Sequence[Outcome]
+) -> Witness:
+    return Witness(kind, problem.seed, None, problem.data(), calls, *outcomes)
 
 
 def failure(error: VhdError) -> Outcome:

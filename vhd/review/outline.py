@@ -11,9 +11,9 @@ from vhd.compiler.compare import Change
 from vhd.compiler.compare.changes import listed
 from vhd.compiler.errors import Span
 from vhd.review.impact import REFERENCES, Impact
+from vhd.review.outcomes import Witness
 from vhd.review.report import SpecReview
 from vhd.review.sources import Source
-from vhd.review.witnesses import Witness
 
 MAX_SHOWN = 400  # characters of one value; the JSON has all of it
 MAX_LINES = 6

@@ -13,9 +13,10 @@ from vhd.review import impact as impacts
 from vhd.review.draws import shared_draws
 from vhd.review.holdings import Holding, datasets_hold, skins_hold, stored_pairs
 from vhd.review.impact import Impact
+from vhd.review.outcomes import Witness
 from vhd.review.sources import Pair, Source
 from vhd.review.versions import Versions
-from vhd.review.witnesses import Witness, find_witnesses, unwitnessed
+from vhd.review.witnesses import find_witnesses, unwitnessed
 from vhd.runtime.datasets.reading import Dataset
 from vhd.runtime.family import Family
 

@@ -7,7 +7,7 @@ from vhd.compiler import ir
 from vhd.compiler.check import check_source
 from vhd.compiler.compare import Pairing
 from vhd.compiler.compare.formulas import redrawn
-from vhd.compiler.errors import VhdError
+from vhd.compiler.errors import DataError, VhdError
 from vhd.runtime.family import Family
 from vhd.runtime.problem import Problem, Step
 
@@ -24,12 +24,16 @@ class Versions:
         self._carried = [
             (a, b)
             for a, b in pairing.symbols.pairs
-            if a.kind in ("set", "param")
-            and (pairing.shape(a), a.ordered, a.members) == (pairing.shape(b), b.ordered, b.members)
+            if a.kind in ("set", "param") and self._form(a) == self._form(b)
         ]
         rekeyed = [(a, b) for a, b in self._carried if (old.name, a.name) != (new.name, b.name)]
         changed = redrawn(pairing) if rekeyed else set()
         self._rekeyed = [(a, b) for a, b in rekeyed if b not in changed]
+
+    def _form(self, symbol: ir.Symbol) -> object:
+        """What must be the same for one version's data to fit the other."""
+        members = symbol.type.set and (symbol.type.set.ordered, symbol.type.set.members)
+        return self.pairing.shape(symbol), members, [len(axis.members) for axis in symbol.axes]
 
     def old_names(self) -> dict[str, str]:
         """For each declared name and tool of the new version, its name in the old."""
@@ -46,9 +50,9 @@ class Versions:
                 return {"action": tools[side].name, "args": arguments}
         return step
 
-    def sizes(self, side: int, most: int | None) -> dict[str, int]:
-        """Overrides that shrink every set that can shrink."""
-        family = (self.pairing.old, self.pairing.new)[side]
+    def sizes(self, most: int | None) -> dict[str, int]:
+        """Overrides that shrink each of the old version's sets that can shrink."""
+        family = self.pairing.old
         tabled = {entry.index.over for entry in ir.find(family, ir.Entry)}
         free = [s for s in family.declared("set") if not s.members and s not in tabled]
         written = {d.symbol: d.value.cell for d in family.drawn}
@@ -58,12 +62,13 @@ class Versions:
             if most and not (isinstance(size := written[s], ir.Const) and size.value <= most)
         }
 
-    def with_same_data(
-        self, problem: Problem, side: int = OLD, level: str | None = None
-    ) -> Problem:
-        """The other side's problem with the same numbers. What only it has is drawn."""
-        given = self._given(problem, side, self._carried)
-        return Problem(self.families[1 - side], given, problem.seed, level)
+    def with_same_data(self, old: Problem) -> Problem:
+        """The new version's problem with the same numbers. What only it has is drawn."""
+        new = Problem(self.families[NEW], _given(old, self._carried), old.seed, None)
+        for a, b in self.pairing.symbols.pairs:
+            if a.kind == "param" and a.type.set and old.values[a.name] != new.values[b.name]:
+                raise DataError(f"the old version's `{a.name}` does not fit the new version")
+        return new
 
     def with_same_draws(
         self, old: Problem, level: str | None, given: Mapping[str, object], attempt: int
@@ -73,18 +78,15 @@ class Versions:
         own = {names[name]: value for name, value in given.items() if name in names}
         if self._rekeyed:
             try:
-                return Problem(
-                    new, own | self._given(old, OLD, self._rekeyed), old.seed, level, attempt
-                )
+                return Problem(new, own | _given(old, self._rekeyed), old.seed, level, attempt)
             except VhdError:  # a level gives the two other sizes
                 pass
         return Problem(new, own, old.seed, level, attempt)
 
-    def _given(
-        self, problem: Problem, side: int, pairs: list[tuple[ir.Symbol, ir.Symbol]]
-    ) -> dict[str, object]:
-        data = problem.data()
-        for name in problem.sets.ranges:
-            if not problem.sets.ranges[name].start:  # a renamed set keeps its members' names
-                data[name] = list(problem.sets.labels(name))
-        return {pair[1 - side].name: data[pair[side].name] for pair in pairs}
+
+def _given(old: Problem, pairs: list[tuple[ir.Symbol, ir.Symbol]]) -> dict[str, object]:
+    data = old.data()
+    for name, members in old.sets.ranges.items():
+        if not members.start:  # a renamed set keeps its members' names
+            data[name] = list(old.sets.labels(name))
+    return {after.name: data[before.name] for before, after in pairs}

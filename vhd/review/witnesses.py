@@ -2,28 +2,26 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
 from random import Random
 from time import process_time
-from typing import Any
-
-from attrs import frozen
 
 from vhd.compiler.compare import Change
 from vhd.compiler.compare.changes import Kind
-from vhd.compiler.errors import VhdError
-from vhd.review.draws import judge, passes_early, shared_draws
-from vhd.review.outcomes import Comparer, Outcome, Table, alike, failure
+from vhd.compiler.errors import SpecError, VhdError
+from vhd.review.before_play import Finder, in_admission, in_defaults, in_draws
+from vhd.review.draws import small_draw
+from vhd.review.outcomes import Comparer, Outcome, Table, Witness, alike, failure, witness_on
 from vhd.review.trials import planned, wandering
 from vhd.review.versions import NEW, OLD, SIDES, Versions
-from vhd.runtime.problem import Problem, Step
+from vhd.runtime.problem import Step
 
 SECONDS = 1.5  # of CPU time, for all the kinds together
 # The most members that a set has in each round; None leaves it as written.
 FIRST_SIZES = (1, 1, 2, 2, 2, 2, 3, 3, 3, 3)
 LATER_SIZES = (None, 3, 2, None, 4)
 WALKS = 3
-EARLY_ATTEMPTS = 20
 
 IN_PLAY: tuple[Kind, ...] = (
     "constraint",
@@ -49,19 +47,6 @@ CAUSES: dict[str, tuple[Kind, ...]] = {
     "error": ("transition", "budget", "constraint", "objective", "visibility"),
 }
 PARTING = {"call", "error", "actions", "at", "done"}  # after these, later calls compare nothing
-
-
-@frozen
-class Witness:
-    """The two versions agree on all of `calls` but the last, or at the start if there are none."""
-
-    kind: Kind
-    seed: int | None
-    level: str | None
-    data: dict[str, Any]  # as `--data` takes it, in the old version's names
-    calls: list[Step]
-    old: Outcome
-    new: Outcome
 
 
 def find_witnesses(
@@ -98,17 +83,17 @@ class _Search:
     def run(self, seconds: float) -> list[Witness]:
         searches: list[tuple[tuple[Kind, ...], Callable[[int, int | None], Iterator[None]]]] = [
             (IN_PLAY, self.in_play),
-            (("distribution",), self.in_draws),
-            (("default",), self.in_defaults),
+            (("distribution",), partial(self.outside_play, in_draws)),
+            (("default",), partial(self.outside_play, in_defaults)),
         ]
         if self.kinds:
-            searches.append((("admission",), self.in_admission))
+            searches.append((("admission",), partial(self.outside_play, in_admission)))
         deadline, seed = process_time() + seconds, 0
         while active := [each for each in searches if self.wanted(*each[0])]:
             later = LATER_SIZES[seed % len(LATER_SIZES)]
             most = FIRST_SIZES[seed] if seed < len(FIRST_SIZES) else later
             for kinds, search in active:
-                with suppress(VhdError):  # the old version cannot draw at this size
+                with suppress(VhdError):  # no instance of this size suits both versions
                     for _ in search(seed, most):
                         if not self.wanted(*kinds) or process_time() > deadline:
                             break
@@ -117,31 +102,20 @@ class _Search:
                 break
         return list(self.found.values())
 
-    def keep(
-        self,
-        kind: Kind,
-        problem: Problem,
-        calls: list[Step],
-        outcomes: Sequence[Outcome],
-        level: str | None = None,
-    ) -> None:
-        witness = Witness(kind, problem.seed, level, problem.data(), calls, *outcomes)
-        self.found.setdefault(kind, witness)
-
-    def small(self, seed: int, most: int | None) -> Problem:
-        family, sizes = self.versions.families[OLD], self.versions.sizes(OLD, most)
-        for attempt in range(EARLY_ATTEMPTS):
-            if passes_early(problem := Problem(family, sizes, seed, None, attempt)):
-                break
-        return problem
+    def outside_play(self, search: Finder, seed: int, most: int | None) -> Iterator[None]:
+        if witness := search(self.versions, seed, most):
+            self.found[witness.kind] = witness
+        yield
 
     def in_play(self, seed: int, most: int | None) -> Iterator[None]:
-        old = self.small(seed, most)
+        old = small_draw(self.versions, seed, most)
         try:
             tables = Table(old), Table(self.versions.with_same_data(old))
-        except VhdError as error:
+        except SpecError as error:
             if kind := next((k for k in CAUSES["error"] if k in self.kinds), None):
-                self.keep(kind, old, [], [{"starts": True}, failure(error)])
+                self.found.setdefault(
+                    kind, witness_on(old, kind, [], [{"starts": True}, failure(error)])
+                )
             return
         for side in SIDES:
             problem = tables[side].problem
@@ -174,9 +148,9 @@ class _Search:
         return None
 
     def cause(self, aspect: str, pair: Sequence[Outcome], literal: bool) -> Kind | None:
-        causes = CAUSES.get(aspect, ("transition", "interface"))
+        causes = CAUSES.get(aspect, ("transition", "budget", "interface"))
         if literal:
-            return "interface" if "interface" in causes else None
+            return "interface" if _shows_a_name(aspect, pair) else None
         if (
             aspect == "state"
             and pair[OLD].get(aspect, {}).keys() == pair[NEW].get(aspect, {}).keys()
@@ -199,80 +173,15 @@ class _Search:
             again = self.first_difference(tables, fewer, comparer)
             if again and again[0] == found[0]:
                 found, steps = again, fewer[: again[1]]
-        self.keep(found[0], tables[OLD].problem, steps, found[2])
+        self.found[found[0]] = witness_on(tables[OLD].problem, found[0], steps, found[2])
 
-    def in_defaults(self, seed: int, most: int | None) -> Iterator[None]:
-        old = self.small(seed, most)
-        problems, paths = (old, self.versions.with_same_data(old)), list[list[Outcome]]()
-        for side, problem in enumerate(problems):
-            try:
-                moves, baseline = problem.default_path()
-            except VhdError as error:
-                paths.append([failure(error)])
-                continue
-            steps = [problem.step_of(move) for move in moves]
-            steps = [self.versions.step_for(OLD, step) for step in steps] if side else steps
-            paths.append([{"default": step, "baseline": baseline} for step in steps])
-        for made, pair in enumerate(zip(*paths)):
-            if not alike(pair[OLD].get("default"), pair[NEW].get("default")):
-                self.keep("default", old, [each["default"] for each in paths[OLD][:made]], pair)
-                break
-        yield
 
-    def in_draws(self, seed: int, most: int | None) -> Iterator[None]:
-        versions = self.versions
-        levels = dict.fromkeys(level for family in versions.families for level in family.levels)
-        # Shrinking the sets would hide a change to their sizes.
-        tries = [(None, versions.sizes(OLD, most)), (None, {}), *((level, {}) for level in levels)]
-        for level, sizes in tries if seed % 4 == 0 else tries[:1]:
-            drawn: list[Outcome] = []
-            try:
-                old = Problem(versions.families[OLD], sizes, seed, level)
-            except VhdError as error:
-                with suppress(VhdError):
-                    new = Problem(versions.families[NEW], sizes, seed, level)
-                    drawn = [
-                        failure(error),
-                        {"drawn": {k: len(v) for k, v in new.sets.ranges.items()}},
-                    ]
-                    self.found["distribution"] = Witness(
-                        "distribution", seed, level, sizes, [], *drawn
-                    )
-                continue
-            try:
-                values = old.values, versions.with_same_draws(old, level, sizes, 0).values
-            except VhdError as error:
-                drawn = [{"drawn": {k: len(v) for k, v in old.sets.ranges.items()}}, failure(error)]
-            else:
-                drawn = self.first_redrawn(values)
-            if drawn:
-                witness = Witness("distribution", seed, level, sizes, [], *drawn)
-                self.found.setdefault("distribution", witness)
-            yield
-
-    def first_redrawn(self, values: Sequence[dict[str, Any]]) -> list[Outcome]:
-        for pair in self.versions.pairing.symbols.pairs:
-            if pair[OLD].kind in ("set", "param"):
-                both = [each[symbol.name] for each, symbol in zip(values, pair)]
-                both = [len(value) if isinstance(value, range) else value for value in both]
-                if not alike(*both):
-                    return [{"drawn": {s.name: value}} for s, value in zip(pair, both)]
-        return []
-
-    def in_admission(self, seed: int, most: int | None) -> Iterator[None]:
-        draws = shared_draws(self.versions, None, self.versions.sizes(OLD, most), seed)
-        for problems in islice(draws, 1):
-            verdicts = [judge(problem) for problem in problems]
-            if verdicts[OLD].admitted != verdicts[NEW].admitted:
-                outcomes = [
-                    {"admitted": v.admitted, "why": v.rejection or v.error}
-                    | ({"gap": v.instance.gap} if v.instance else {})
-                    for v in verdicts
-                ]
-                self.keep(
-                    "admission", problems[OLD], [], _trimmed(outcomes, {*outcomes[OLD], "gap"})
-                )
-            yield
+def _shows_a_name(aspect: str, pair: Sequence[Outcome]) -> bool:
+    old, new = (outcome.get(aspect) for outcome in pair)
+    if aspect == "call":
+        return "malformed" in (old, new)
+    names = aspect in ("given", "state", "actions") and old is not None and new is not None
+    return names and set(old or ()) != set(new or ())
 
 
 def _trimmed(pair: Sequence[Outcome], aspects: set[str]) -> list[Outcome]:
