@@ -53,7 +53,8 @@ class Belief:
         news = [Observation(sight, each) for sight, each in zip(fresh, zip(*guesses))]
         self._observations += news
         if any(observation.surprising for observation in news):
-            suspects = [cell for cell in self._read - before if not cell.known]
+            moved = seat.calls[-1:] == seat.moves[-1:]  # a probe may ask of old cells as well
+            suspects = [c for c in (self._read - before if moved else self._read) if not c.known]
             last = [each[-1] for each in guesses]
             changed += self._learn(dict(copied(suspects, witnesses, last, fresh[-1])))
             if not (all(each.only_totals_differ for each in news) and self._past(suspects)):
@@ -134,38 +135,43 @@ class Belief:
     def _sample(self, cells: list[Cell]) -> None:
         """Replaces these cells in every draw. Those that cannot bear on play are left alone."""
         wanted = set(relatives(cell for cell in self._in_play if not cell.known))
-        sites = []
-        for cell in cells:
-            if cell.draws and (cell in wanted or not cell.children):
-                reach = descendants([cell])
-                sites.append(([c for c in reach if not c.known], [c for c in reach if c.known]))
-        self._play_misfit = self._misfit(self._chain)
-        free = [not known and self._read.isdisjoint(unknown) for unknown, known in sites]
-        bound = [site for site, is_free in zip(sites, free) if not is_free]
-        bound *= math.ceil(SWEEP / max(1, sum(1 + len(known) for _, known in bound)))
+        reach = {c: descendants([c]) for c in cells if c.draws and (c in wanted or not c.children)}
         # A cell that no evidence bears on takes evenly spread values, whose mean is steadier.
-        strata = [
-            (unknown, spread_units(DRAWS, unknown[0].draws, self.rng))
-            for (unknown, _), is_free in zip(sites, free)
-            if is_free
-        ]
+        free = {
+            site: spread_units(DRAWS, site.draws, self.rng)
+            for site, reached in reach.items()
+            if not any(cell.known or cell in self._read for cell in reached)
+        }
+        bound = [site for site in reach if site not in free]
+        work = sum(1 + sum(cell.known for cell in reach[site]) for site in bound)
+        bound *= math.ceil(SWEEP / max(1, work))
+        self._play_misfit = self._misfit(self._chain)
         for sweep in range(-WARM_UP, DRAWS):
-            for unknown, known in bound:
-                self._propose(unknown, known, self._step(unknown[0].units))
+            for site in bound:
+                self._step(site, self.rng.choice(bound), reach)
             if sweep >= 0:
-                for unknown, units in strata:
-                    self._propose(unknown, [], units[sweep])
+                for site, units in free.items():
+                    self._propose({site: units[sweep]}, reach[site])
                 self.draws[sweep] |= self._current(cells)
 
-    def _step(self, units: list[float]) -> list[float]:
-        """Random numbers near these, or none, which stands for fresh ones."""
+    def _step(self, site: Cell, other: Cell, reach: dict[Cell, list[Cell]]) -> None:
+        """Proposes random numbers near the cell's, or none, which stands for fresh ones."""
         size = self.rng.choice((0.05, 0.25, 0, 0, 0))
-        return [(unit + self.rng.gauss(0, size)) % 1 % 1 for unit in units] if size else []
+        units = [(u + self.rng.gauss(0, size)) % 1 % 1 for u in site.units] if size else []
+        self._propose({site: units}, reach[site])
+        # Where a sum or a count is known, one cell can change only if another does too.
+        shared = any(cell in self._read or cell in reach[other] for cell in reach[site])
+        if shared and other.name == site.name and other is not site and self.rng.random() < 0.5:
+            both = sorted({*reach[site], *reach[other]}, key=hash)
+            self._propose({site: other.units, other: site.units}, both)
 
-    def _propose(self, unknown: list[Cell], known: list[Cell], proposed: list[float]) -> None:
-        """Changes the random numbers of the first cell, and keeps the change if it fits."""
-        site, old = unknown[0], self._current(unknown)
-        units, before, site.units = site.units, self._known_misfit(known), proposed
+    def _propose(self, proposed: dict[Cell, list[float]], reached: list[Cell]) -> None:
+        """Changes the random numbers behind some cells, and keeps the change if it fits."""
+        unknown, known = [c for c in reached if not c.known], [c for c in reached if c.known]
+        old, before = self._current(unknown), self._known_misfit(known)
+        units = {site: site.units for site in proposed}
+        for site in proposed:
+            site.units = proposed[site]
         if self._redraw(unknown) and self._accepts(self._known_misfit(known) - before):
             if all(c not in self._read or c.home[c.place] == value for c, value in old.items()):
                 return
@@ -173,7 +179,8 @@ class Belief:
             if self._accepts(misfit - self._play_misfit):
                 self._play_misfit = misfit
                 return
-        site.units = units
+        for site in units:
+            site.units = units[site]
         for cell, value in old.items():
             self.prior.put(cell, value)
 

@@ -163,6 +163,31 @@ def test_a_probe_of_one_cell_teaches_about_those_drawn_with_it():
     assert belief_about(instance, "price", [("ask", [3])]) == pytest.approx([90] * 4, abs=4)
 
 
+def test_draws_still_vary_once_a_count_is_known():
+    family = spec("""
+        family count
+        set Part = 6
+        hidden param bad[Part]: bool = bernoulli(0.4)
+        visible total got
+        maximize got
+        turns 2
+        probe tally():
+            let faults = sum(bad)
+            reveal faults
+        play:
+            action pick(p: Part):
+                got += bad[p]
+            default pick(p = first(Part))
+    """)
+    seat = Seat(family.solve({"bad": [0, 1, 1, 0, 0, 1]}).problem, None, {})
+    belief = Belief(seat, Random(0))
+    seat.call(("tally", []))
+    belief.update()
+    draws = [tuple(belief.problem(draw).values["bad"]) for draw in belief.draws]
+    assert {sum(draw) for draw in draws} == {3}
+    assert len(set(draws)) >= 10
+
+
 def test_what_play_shows_narrows_the_guess():
     instance = example("tardiness").sample(3)
     guess = belief_about(instance, "hours", [("run", [2]), ("run", [0])])
