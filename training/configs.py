@@ -48,8 +48,7 @@ def grpo_config(recipe: Recipe, evaluates: bool) -> GRPOConfig:
         "save_steps": 50,
         # TRL's default drops a whole sequence whose ratio drifts, as long episodes' do.
         "vllm_importance_sampling_mode": "token_truncate",
-        # A batch is sampled to the longest turn that any rollout has room for, and then cut.
-        "vllm_max_model_length": play.context_tokens + play.turn_tokens,
+        "vllm_max_model_length": play.positions,
     }
     config = _built(GRPOConfig, defaults | given, "grpo")
     if "gradient_accumulation_steps" not in given:

@@ -83,13 +83,13 @@ class RunFolder:
             )
         return dict(found["recipe"])
 
-    def checkpoint(self) -> tuple[Path, Mapping[str, Any]] | None:
-        """The last whole checkpoint, and its trainer state, which is the last file written."""
-        whole = []
+    def checkpoint(self) -> Path | None:
+        """The last whole checkpoint: one with its trainer state, which is written last."""
+        steps = {}
         for path in self.path.glob("checkpoint-*/trainer_state.json"):
             with suppress(DataError):
-                whole.append((path.parent, read_json(path)))
-        return max(whole, key=lambda found: found[1]["global_step"], default=None)
+                steps[path.parent] = read_json(path)["global_step"]
+        return max(steps, key=steps.__getitem__, default=None)
 
     def append(self, path: Path, row: Mapping[str, object]) -> None:
         with Journal(path) as journal:

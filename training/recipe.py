@@ -51,6 +51,11 @@ class Play(Section):
     reminders: Count = 2
     spare_rollouts: Count = 0
 
+    @property
+    def positions(self) -> int:
+        """A batch is sampled to the longest turn that any rollout has room for, and then cut."""
+        return self.context_tokens + self.turn_tokens
+
 
 class Heldout(Section):
     splits: list[str] | None = None

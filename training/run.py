@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 from accelerate import PartialState
-from transformers import AutoConfig, AutoTokenizer, TrainerCallback
+from transformers import TrainerCallback
 from trl import GRPOTrainer
 
 from vhd.compiler.errors import DataError
@@ -19,13 +19,15 @@ from vhd.training import configs, require
 from vhd.training.chat import Chat, template_named
 from vhd.training.environments import Environments
 from vhd.training.folder import Point, RunFolder, staged
+from vhd.training.loading import loaded, published_tokenizer
 from vhd.training.recipe import Recipe
 from vhd.training.rollout import opening
 from vhd.training.tiny_model import save_tiny_model, tiny_tokenizer
-from vhd.training.warm_start import Lesson, examples, lessons, warm_start
+from vhd.training.vllm_server import check_server
+from vhd.training.warm_start import examples, lessons, warm_start
 
 PROMPTS_CHECKED = 200  # of each split, before the weights load; the rest as they are played
-TINY_LESSONS = 32  # that a tiny model's tokenizer is made from
+TINY_LESSONS = 300  # the most that a tiny model's tokenizer is made from
 
 
 class Run:
@@ -53,33 +55,15 @@ class Run:
     def tokenizer(self) -> Any:
         model, play = self.recipe.model, self.recipe.play
         if model.tiny:
-            taught = list(lessons(self.environments, TINY_LESSONS))
+            taught = list(
+                lessons(self.environments, min(TINY_LESSONS, len(self.environments.training)))
+            )
             tokenizer = tiny_tokenizer(model.tiny, taught, play)
         else:
-            tokenizer = self._published_tokenizer()
+            tokenizer = published_tokenizer(self.recipe, self.config)
         if model.chat_template:
             tokenizer.chat_template = template_named(model.chat_template)
             tokenizer.response_template = None
-        return tokenizer
-
-    def _published_tokenizer(self) -> Any:
-        name, play = self.recipe.model.name, self.recipe.play
-        options = {
-            "trust_remote_code": self.config.trust_remote_code,
-            "revision": (self.config.model_init_kwargs or {}).get("revision"),
-        }
-        try:
-            config = AutoConfig.from_pretrained(name, **options).get_text_config()
-            tokenizer = AutoTokenizer.from_pretrained(name, padding_side="left", **options)
-        except (OSError, ValueError) as error:
-            cause = str(error).strip().splitlines()[0]
-            raise DataError(f"cannot open the model {name!r}, in model.name: {cause}") from None
-        positions = getattr(config, "max_position_embeddings", math.inf)
-        if play.context_tokens + play.turn_tokens > positions:
-            raise DataError(
-                f"{name} takes {positions:,} tokens: lower play.context_tokens and "
-                "play.turn_tokens, so that their sum is no more than that"
-            )
         return tokenizer
 
     def _check_prompts(self) -> int:
@@ -97,7 +81,9 @@ class Run:
 
     def train(self) -> list[Point]:
         """Trains, or resumes, and returns the held-out scores of the whole run."""
-        processes, path = PartialState(), self.folder.path
+        processes, path, config = PartialState(), self.folder.path, self.config
+        if config.use_vllm and config.vllm_mode == "server" and processes.is_main_process:
+            check_server(self.recipe, config)
         try:
             path.mkdir(parents=True, exist_ok=True)
             with locked(path) if processes.is_main_process else nullcontext():
@@ -112,15 +98,14 @@ class Run:
     def _starting_model(self, processes: Any) -> str:
         recipe, folder, play = self.recipe, self.folder, self.recipe.play
         if recipe.model.tiny and not folder.tiny.exists():
-            positions = play.context_tokens + play.turn_tokens
             with staged(folder.tiny, processes) as scratch:
                 if processes.is_main_process:
                     save_tiny_model(
-                        recipe.model.tiny, self.tokenizer, positions, recipe.seed, scratch
+                        recipe.model.tiny, self.tokenizer, play.positions, recipe.seed, scratch
                     )
         model = recipe.model.name or str(folder.tiny)
         if recipe.warm_start and not folder.warm_start.exists():
-            taught: list[Lesson] = list(lessons(self.environments, recipe.warm_start.episodes))
+            taught = list(lessons(self.environments, recipe.warm_start.episodes))
             rows = examples(taught, self.chat, play)
             with staged(folder.warm_start, processes) as scratch:
                 config, lora = configs.sft_config(recipe, scratch), configs.lora_config(recipe)
@@ -131,12 +116,13 @@ class Run:
         return str(folder.warm_start) if recipe.warm_start else model
 
     def _reinforce(self, model: str) -> None:
-        checkpoint, state = self.folder.checkpoint() or (None, {})
+        checkpoint = self.folder.checkpoint()
         if checkpoint:
             self.config.eval_on_start = False
         os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
         recorder = _Recorder(self.folder, self.environments)
-        trainer = GRPOTrainer(
+        trainer = loaded(
+            GRPOTrainer,
             model,
             args=self.config,
             processing_class=self.tokenizer,

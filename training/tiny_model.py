@@ -15,7 +15,7 @@ HEAD_WIDTH = 16
 
 
 def tiny_tokenizer(tiny: Tiny, taught: list[Lesson], play: Play) -> Any:
-    """Merges run across words, so that boilerplate takes few tokens. Each digit stays one."""
+    """Merges run across words, so that whatever often recurs becomes one token."""
     of_bytes = _trained([], 0)
     chat = Chat(of_bytes)
     roomy = play.model_copy(update={"context_tokens": 10**7, "turn_tokens": 10**7})
@@ -29,7 +29,7 @@ def _trained(texts: list[str], vocabulary: int) -> Any:
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
         [
-            pre_tokenizers.Split(Regex(r"\d|^assistant\n"), "isolated"),
+            pre_tokenizers.Split(Regex(r"^assistant\n"), "isolated"),
             pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False),
         ]
     )
@@ -57,6 +57,7 @@ def save_tiny_model(tiny: Tiny, tokenizer: Any, positions: int, seed: int, folde
         num_hidden_layers=tiny.layers,
         num_attention_heads=tiny.width // HEAD_WIDTH,
         max_position_embeddings=positions,
+        initializer_range=tiny.width**-0.5,  # the usual 0.02 suits far wider models
         bos_token_id=None,
         eos_token_id=tokenizer.eos_token_id,
         pad_token_id=tokenizer.pad_token_id,

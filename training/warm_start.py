@@ -3,13 +3,16 @@
 The optimal plan would be no teacher, since it acts on values that it has not looked at.
 """
 
+import shutil
 from collections.abc import Iterator
 from itertools import chain, cycle, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 import datasets
+from peft import PeftModel
 from trl import SFTTrainer
+from trl.trainer.utils import create_model_from_path
 
 from vhd.compiler.errors import DataError
 from vhd.runtime.instance import Instance
@@ -17,6 +20,7 @@ from vhd.runtime.players import player_steps
 from vhd.runtime.problem import Step
 from vhd.training.chat import Chat
 from vhd.training.environments import Environments
+from vhd.training.loading import loaded
 from vhd.training.recipe import Play
 from vhd.training.rollout import Rollout, opening
 
@@ -63,10 +67,15 @@ def examples(taught: list[Lesson], chat: Chat, play: Play) -> datasets.Dataset:
     return datasets.Dataset.from_list(rows)
 
 
-def warm_start(model: str, tokenizer: Any, rows: datasets.Dataset, config: Any, lora: Any) -> Path:
+def warm_start(model: str, tokenizer: Any, rows: datasets.Dataset, config: Any, lora: Any) -> None:
     """Saves whole weights, with any adapter merged in, since vLLM loads the model from there."""
-    trainer = SFTTrainer(
-        model, args=config, train_dataset=rows, processing_class=tokenizer, peft_config=lora
+    trainer = loaded(
+        SFTTrainer,
+        model,
+        args=config,
+        train_dataset=rows,
+        processing_class=tokenizer,
+        peft_config=lora,
     )
     trainer.train()
     folder = Path(config.output_dir)
@@ -74,11 +83,8 @@ def warm_start(model: str, tokenizer: Any, rows: datasets.Dataset, config: Any, 
     trainer.save_model(str(adapter if lora else folder))
     trainer.accelerator.free_memory()
     if lora and trainer.is_world_process_zero():
-        from peft import PeftModel
-        from trl.trainer.utils import create_model_from_path
-
         options = {**(config.model_init_kwargs or {}), "device_map": None}
         base = create_model_from_path(model, trust_remote_code=config.trust_remote_code, **options)
         PeftModel.from_pretrained(base, adapter).merge_and_unload().save_pretrained(folder)
         tokenizer.save_pretrained(folder)
-    return folder
+        shutil.rmtree(adapter)

@@ -21,6 +21,7 @@ def command(
     recipe = read_recipe(path, dataset=dataset, output=output, seed=seed)
     require("train")
     from vhd.training.run import Run
+    from vhd.training.vllm_server import serve_command
 
     run = Run(recipe)
     environments, leads = run.environments, run.config.process_index == 0
@@ -31,6 +32,8 @@ def command(
             f"longest prompt checked takes {run.longest_prompt:,} tokens."
         )
     if check:
+        if run.config.use_vllm and run.config.vllm_mode == "server":
+            click.echo(f"Start the vLLM server with\n  {serve_command(recipe)}")
         return
     table = Table("Split", "Step", "Score [95%]", "Gain over step 0 [95%, paired]", box=None)
     for split, step, score, gain in run.train():
