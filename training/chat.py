@@ -93,7 +93,10 @@ class Chat:
 
     def read(self, turn: list[int], tools: list[Message]) -> tuple[str, list[Call]]:
         """A turn's text, without its reasoning, and its calls."""
-        message = parse_response(self.tokenizer, turn, prefix=self._before_turn, tools=[*tools])
+        try:
+            message = parse_response(self.tokenizer, turn, prefix=self._before_turn, tools=[*tools])
+        except RecursionError:
+            return "", []
         functions = [call.get("function", call) for call in message.get("tool_calls") or ()]
         return message["content"], [(each["name"], each["arguments"]) for each in functions]
 

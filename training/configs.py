@@ -1,5 +1,6 @@
 """Builds the libraries' own configurations from a recipe's tables, checking each key first."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import fields
@@ -9,6 +10,7 @@ from typing import Any
 import torch
 from peft import LoraConfig
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from transformers.integrations import get_reporting_integration_callbacks
 from trl import GRPOConfig, SFTConfig
 
 from vhd.compiler.errors import DataError, did_you_mean
@@ -27,6 +29,16 @@ _CHOICES = {
         "sequence_mask",
     ),
 }
+_POSITIVE = (
+    "learning_rate",
+    "temperature",
+    "batch_size",
+    "num_generations_eval",
+    "num_iterations",
+    "num_train_epochs",
+    "max_completion_length",
+    "gradient_accumulation_steps",
+)
 _SET_ELSEWHERE = {
     "output_dir": "set `output` at the top of the recipe",
     "seed": "set `seed` at the top of the recipe",
@@ -59,6 +71,7 @@ def grpo_config(recipe: Recipe, evaluates: bool) -> GRPOConfig:
         raise DataError("[grpo] asks for evaluation, but nothing is held out: set heldout.count")
     if config.per_device_eval_batch_size * config.world_size % config.num_generations_eval:
         raise DataError("[grpo]: num_generations_eval must divide per_device_eval_batch_size")
+    _check_reporters(config)
     if config.n_gpu > 1:
         raise DataError(
             "several GPUs are visible: start with `accelerate launch -m vhd train RECIPE`, or "
@@ -88,6 +101,14 @@ def lora_config(recipe: Recipe) -> LoraConfig | None:
     return _built(LoraConfig, defaults | given, "model.lora")  # type: ignore[no-any-return]
 
 
+def _check_reporters(config: GRPOConfig) -> None:
+    try:
+        for reporter in get_reporting_integration_callbacks(config.report_to):
+            reporter()
+    except (ImportError, RuntimeError, ValueError) as error:
+        raise DataError(f"`grpo.report_to`: {error}") from None
+
+
 def _common(recipe: Recipe, folder: Path, given: Mapping[str, Any]) -> dict[str, Any]:
     common = {"output_dir": str(folder), "seed": recipe.seed, "report_to": "none"}
     if given.get("use_cpu", not torch.accelerator.is_available()):
@@ -115,6 +136,11 @@ def _checked(kind: Any, table: Mapping[str, Any], section: str) -> dict[str, Any
         except ValidationError as error:
             fault = error.errors()[0]["msg"].replace("Input", "it")
             raise DataError(f"`{name}`: {fault}, not {value!r}") from None
+        if isinstance(number := values[key], int | float):
+            if not math.isfinite(number):
+                raise DataError(f"`{name}` cannot be {number}")
+            if number <= 0 and key.endswith(_POSITIVE):
+                raise DataError(f"`{name}` must be above 0, not {number}")
     return values
 
 

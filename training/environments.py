@@ -77,12 +77,12 @@ class Environments:
             raise DataError("top_p, top_k and min_p bias vLLM's importance ratios: leave them out")
 
     def fresh(self, key: str, level: str | None, salt: object) -> Instance:
-        """A new draw of a training environment's family. Every process draws the same one."""
+        """A new draw in a training environment's family and skin, the same in every process."""
         part = self.training[key]
         text = f"{self.dataset.manifest.seed}/fresh/{key}/{salt}"
         seed = int.from_bytes(hashlib.sha256(text.encode()).digest()[:16])
-        family = self.dataset.family(part.family)
-        return family.sample(seed, level, part.overrides)
+        instance = self.dataset.family(part.family).sample(seed, level, part.overrides)
+        return instance if part.plain else instance.dressed(self.dataset[key].skin)
 
     def roll_out(self, prompts: Sequence[Any], trainer: Any) -> dict[str, Any]:
         """TRL's `rollout_func`. Each prompt holds an id, once for each rollout of its group."""

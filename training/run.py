@@ -90,12 +90,13 @@ class Run:
                 if processes.is_main_process:
                     self.folder.claim(self.recipe, self.environments.dataset)
                 processes.wait_for_everyone()
-                self._reinforce(self._starting_model(processes))
+                self._reinforce(self.starting_model(processes))
         except OSError as error:
             raise DataError(f"{error}. The same command resumes from the last checkpoint") from None
         return self.folder.curve() if processes.is_main_process else []
 
-    def _starting_model(self, processes: Any) -> str:
+    def starting_model(self, processes: Any) -> str:
+        """The name or folder of the model that GRPO starts from, which is made if need be."""
         recipe, folder, play = self.recipe, self.folder, self.recipe.play
         if recipe.model.tiny and not folder.tiny.exists():
             with staged(folder.tiny, processes) as scratch:
