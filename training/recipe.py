@@ -24,7 +24,7 @@ class Tiny(Section):
 
     layers: Positive = 2
     width: Annotated[Positive, Field(multiple_of=16)] = 64
-    vocabulary: Annotated[Positive, Field(ge=300)] = 600
+    vocabulary: Annotated[Positive, Field(ge=300)] = 4000
 
 
 class Model(Section):

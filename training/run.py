@@ -3,7 +3,7 @@
 import gc
 import math
 import os
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import cached_property
 from statistics import fmean
 from typing import Any
@@ -131,11 +131,17 @@ class Run:
             callbacks=[recorder],
             **self.environments.trainer_arguments(),
         )
-        trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+        with suppress(_NothingLeft):
+            trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
         with staged(self.folder.final, trainer.accelerator) as scratch:
             trainer.save_model(str(scratch))
-        if self.environments.heldout and recorder.evaluated_at != trainer.state.global_step:
+        step = trainer.state.global_step
+        if any((split, step) not in recorder.evaluated for split in self.environments.heldout):
             trainer.evaluate()
+
+
+class _NothingLeft(Exception):
+    """Resumed at its last step, from where the trainer would take one more."""
 
 
 class _Recorder(TrainerCallback):
@@ -143,7 +149,11 @@ class _Recorder(TrainerCallback):
 
     def __init__(self, folder: RunFolder, environments: Environments) -> None:
         self._folder, self._environments = folder, environments
-        self.evaluated_at: int | None = None
+        self.evaluated = {(point.split, point.step) for point in folder.curve()}
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **given: Any) -> None:
+        if state.global_step >= state.max_steps:
+            raise _NothingLeft
 
     def on_log(self, args: Any, state: Any, control: Any, **given: Any) -> None:
         if state.is_world_process_zero:
@@ -152,11 +162,9 @@ class _Recorder(TrainerCallback):
             self._folder.append(self._folder.metrics, {"step": state.global_step, **row})
 
     def on_evaluate(self, args: Any, state: Any, control: Any, **given: Any) -> None:
-        self.evaluated_at = state.global_step
+        scores = {key: fmean(each) for key, each in self._environments.heldout_scores.items()}
+        split = next(name for name, ids in self._environments.heldout.items() if ids[0] in scores)
+        self.evaluated.add((split, state.global_step))
         if state.is_world_process_zero:
-            scores = {key: fmean(each) for key, each in self._environments.heldout_scores.items()}
-            split = next(
-                name for name, ids in self._environments.heldout.items() if ids[0] in scores
-            )
             row = {"step": state.global_step, "split": split, "scores": scores}
             self._folder.append(self._folder.scores, row)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import datasets
+from attrs import evolve
 from peft import PeftModel
 from trl import SFTTrainer
 from trl.trainer.utils import create_model_from_path
@@ -37,6 +38,8 @@ def lessons(environments: Environments, count: int) -> Iterator[Lesson]:
     keys = filter(None, chain.from_iterable(zip_longest(*by_family.values())))
     for number, key in enumerate(islice(cycle(keys), count)):
         instance, part = environments.dataset[key], environments.training[key]
+        if instance.layout:  # the planner makes no look-ups, so it is shown all that is visible
+            instance = instance.dressed(instance.skin, evolve(instance.layout, access="prompt"))
         yield instance, player_steps("probing", instance, number, part.level, part.overrides)
 
 

@@ -49,7 +49,7 @@ def model(plain, tmp_path_factory):
     sft = {"max_steps": 60, "learning_rate": 1e-2, "activation_checkpointing": False}
     recipe = recipe_for(
         plain,
-        {"tiny": {"layers": 1, "width": 32, "vocabulary": 1200}},
+        {"tiny": {"layers": 1, "width": 32, "vocabulary": 2000}},
         tmp_path_factory.mktemp("model"),
         warm_start={"episodes": 36, "sft": sft},
     )

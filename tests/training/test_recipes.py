@@ -111,7 +111,9 @@ def test_an_unfit_model_is_reported_before_it_loads(train, model, tmp_path):
     assert "cannot call tools" in train(model=f"name='{model}'\nchat_template='smollm2'").output
     assert "did you mean qwen3?" in train(model=f"name='{model}'\nchat_template='Qwen3'").output
     assert "model.name: cannot open" in train(model=f"name = '{tmp_path}'").output
-    assert "takes 312 tokens: lower" in train(save=lambda text: text.replace("= 300", "= 400")).output
+    assert (
+        "takes 312 tokens: lower" in train(save=lambda text: text.replace("= 300", "= 400")).output
+    )
     assert train("", "--check").exit_code == 0
     assert not (tmp_path / "run").exists()
 

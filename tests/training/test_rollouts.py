@@ -166,6 +166,12 @@ def test_the_teacher_looks_before_it_acts_and_only_its_own_tokens_are_taught(pla
         assert episode.ending == "finished" and episode.probes
 
 
+def test_the_teacher_has_nothing_to_look_up(dressed):
+    assert {instance.layout.access for instance in dressed} != {"prompt"}
+    taught = list(lessons(Environments(dressed), 6))
+    assert {instance.layout.access for instance, _ in taught} == {"prompt"}
+
+
 def test_a_family_moves_up_only_when_a_whole_window_passes(families):
     curriculum = Curriculum(levels=["default", "two", "three"], threshold=0.7, window=4)
     ladders, state = Ladders(curriculum, {"doors": families[1]}), SimpleNamespace()
