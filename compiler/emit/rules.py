@@ -3,7 +3,8 @@
 No param's expression, default move or `admit` line is printed here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from functools import partial
 
 from attrs import evolve
 
@@ -13,25 +14,34 @@ from vhd.compiler.emit.templates import render
 from vhd.compiler.passes.default_lets import without_default_lets
 
 
-def _outline(block: ir.Block) -> ir.Block:
-    """The decisions, constraints and exits, with the loops, branches and `let`s they rest on."""
+def _outline(block: ir.Block, later: Set[ir.Symbol] = frozenset()) -> ir.Block:
+    """The decisions, constraints and exits, with the steps of the same call that they rest on.
+
+    `later` is what the rest of the call reads, after this block.
+    """
     kept: ir.Block = ()
     for statement in reversed(block):
-        if isinstance(statement, ir.Define) and statement.symbol.kind == "let":
-            if statement.symbol in ir.mentions(kept):
-                kept = (statement, *kept)
-        elif isinstance(statement, ir.Break | ir.Stop | ir.Require):
+        match statement:
+            case ir.Define(symbol=symbol):
+                keep = symbol in (ir.mentions(kept) if symbol.kind == "let" else later)
+            case ir.Update():
+                keep = statement.target.symbol in later
+            case ir.If() | ir.Loop() | ir.Decision():
+                statement = _trimmed(ir.with_bodies(statement, partial(_outline, later=later)))
+                keep = isinstance(statement, ir.Decision) or any(ir.bodies(statement))
+            case _:
+                keep = isinstance(statement, ir.Break | ir.Stop | ir.Require)
+        if keep:
             kept = (statement, *kept)
-        elif ir.exits((statement,)) or any(
-            isinstance(node, ir.Decision | ir.Require) for node in ir.walk(statement)
-        ):
-            outlined = ir.with_bodies(statement, _outline)
-            while isinstance(outlined, ir.If) and not (
-                outlined.otherwise or outlined.arms[-1].body
-            ):
-                outlined = evolve(outlined, arms=outlined.arms[:-1])
-            kept = (outlined, *kept)
+            later = set() if ir.find(statement, ir.Decision) else later | ir.mentions(statement)
     return kept
+
+
+def _trimmed(statement: ir.Statement) -> ir.Statement:
+    """Without the last arms of an `if`, where nothing is left in them."""
+    while isinstance(statement, ir.If) and statement.arms and not any(ir.bodies(statement)[-2:]):
+        statement = evolve(statement, arms=statement.arms[:-1])
+    return statement
 
 
 def _indent(lines: Iterator[str]) -> list[str]:

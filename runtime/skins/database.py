@@ -19,7 +19,7 @@ _UNSTEADY = {
     "random", "randomblob", "date", "time", "datetime", "julianday", "unixepoch", "strftime",
     "timediff", "current_date", "current_time", "current_timestamp",
 }  # fmt: skip
-_TYPES = {bool: "BOOLEAN", int: "NUMERIC", float: "NUMERIC", str: "TEXT"}
+_TYPES = {bool: "BOOLEAN", int: "INTEGER", float: "REAL", str: "TEXT"}
 
 
 def _authorize(action: int, first: str | None, second: str | None, *place: str | None) -> int:
@@ -31,7 +31,8 @@ def definition(table: Table) -> str:
     """Every name is an identifier, which the compiler or the skin's schema has seen to."""
     columns = []
     for name, cells in table.columns.items():
-        column = f'"{name}" {_TYPES[type(cells[0])]}'
+        kind = float if float in map(type, cells) else type(cells[0])
+        column = f'"{name}" {_TYPES[kind]}'
         if other := table.links.get(name):
             column += f' REFERENCES "{other.name}"("{next(iter(other.columns))}")'
         columns.append(column)

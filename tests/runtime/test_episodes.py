@@ -182,3 +182,27 @@ def test_the_written_form_gives_no_feedback_and_no_retry(inventory):
     assert not episode.call("order", {"qty": [5, 5, 5]}).ok
     assert not episode.answer(inventory.plan).ok
     assert (episode.ending, episode.reward) == ("bad_answer", 0)
+
+
+def test_the_brief_keeps_the_steps_that_a_constraint_or_an_exit_rests_on():
+    source = """
+        family brief
+        visible state left: int = 5
+        visible total gain
+        maximize gain
+        turns 3
+        play:
+            repeat 2:
+                action take(n: int in 0..3):
+                    left -= n
+                    require left >= 0 "too many"
+                    if left == 0:
+                        break
+                    elif left == 1:
+                        gain += 7
+                    gain += n
+                default take(n = 0)
+    """
+    prompt = spec(source).sample(seed=1).play().prompt
+    assert "Take `n` from `left`." in prompt and "Stop repeating" in prompt
+    assert "Otherwise" not in prompt and "to `gain`" not in prompt
