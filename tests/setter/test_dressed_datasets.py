@@ -1,12 +1,15 @@
 import json
 import shutil
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
 import vhd
 from tests.helpers import EXAMPLES, example, played, run
 from tests.setter.wardrobe import skin_of, store
+from vhd.runtime.files import read_json
+from vhd.runtime.skins.skin import open_skins
 from vhd.runtime.skins.variety import Need, shared_out
 
 NAMES = ("inventory", "search", "stopping")
@@ -132,3 +135,15 @@ def test_a_datasets_skins_cannot_change_unnoticed(folder):
         vhd.open_dataset(folder / "out")[0]
     with pytest.raises(vhd.DataError, match="has no skin for search"):
         vhd.generate(SEARCH, 2, folder / "more", skins=folder)
+
+
+def test_a_skin_and_a_dataset_of_format_version_1_still_replay():
+    """Never regenerate these files: they stand for what users have stored."""
+    stored = Path(__file__).with_name("version_1")
+    dataset, plays = vhd.open_dataset(stored / "dataset"), read_json(stored / "plays.json")
+    assert list(dataset.ids()) == list(plays)
+    for key, play in plays.items():
+        episode = dataset[key].play()
+        assert all(episode.call(*call).ok for call in play["calls"])
+        assert episode.done and episode.reward == pytest.approx(play["reward"])
+    assert open_skins(dataset.family("inventory"), stored / "skins") == [dataset[0].skin]
