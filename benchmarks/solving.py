@@ -1,4 +1,4 @@
-"""`family.solve` against hand-written models: python -m benchmarks.solving [examples|shipped|auto]"""
+"""`family.solve` against its rivals: python -m benchmarks.solving [examples|shipped|auto]"""
 
 from functools import partial
 from statistics import geometric_mean

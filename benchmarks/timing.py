@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
 EXAMPLES = Path(__file__).parents[1] / "tests" / "examples"
@@ -20,7 +20,9 @@ def peers(tier: str, family: str) -> dict[str, Solver]:
     return {lib: found[f"with_{lib}"] for lib in ("pyomo", "didppy") if f"with_{lib}" in found}
 
 
-def race(rivals: Mapping[str, Solver], inputs: Sequence[Any]) -> dict[str, float]:
+def race(
+    rivals: Mapping[str, Solver], inputs: Sequence[Any], mean: bool = False
+) -> dict[str, float]:
     """Each rival's median CPU milliseconds. They take turns, and must agree on every optimum."""
     times: dict[str, list[float]] = {name: [] for name in rivals}
     for number, data in enumerate([inputs[0], *inputs]):
@@ -32,7 +34,7 @@ def race(rivals: Mapping[str, Solver], inputs: Sequence[Any]) -> dict[str, float
                 times[name].append(1000 * (time.process_time() - start))
         if max(optima.values()) - min(optima.values()) > 1e-6 * max(1, *map(abs, optima.values())):
             raise SystemExit(f"the optima differ: {optima} on {data}")
-    return {name: median(taken) for name, taken in times.items()}
+    return {name: (fmean if mean else median)(taken) for name, taken in times.items()}
 
 
 def print_header(*columns: str) -> None:
