@@ -14,7 +14,11 @@ FAILURES_IN_A_ROW = 5  # after which the server is taken to be down
 
 
 async def ask_server(
-    workshop: Workshop, server: ModelServer, max_tokens: int, progress: Callable[[], None]
+    workshop: Workshop,
+    server: ModelServer,
+    max_tokens: int,
+    constrained: bool,
+    progress: Callable[[], None],
 ) -> list[str]:
     """The server's failures. They count against no job, which stays open for the next run."""
     waiting = filter(workshop.is_open, workshop.jobs)
@@ -22,7 +26,7 @@ async def ask_server(
     in_a_row = 0
 
     async def ask(job: Job) -> None:
-        messages, schema = workshop.messages(job), schema_of(job.family)
+        messages, schema = workshop.messages(job), schema_of(job.family) if constrained else None
         seed = crc32(f"{job.id}/{len(workshop.history(job))}".encode()) // 2
         try:
             reply = await server.complete(messages, max_tokens=max_tokens, schema=schema, seed=seed)

@@ -29,6 +29,7 @@ class Workshop:
             fitting(job.family)  # a spec that cannot be played fails before a model is asked
             if (path := self._path(job)).exists():
                 self.admitted[job.id] = checked(read_skin(path), job.family, path)
+                self._path(job, REJECTED).unlink(missing_ok=True)  # which a kill can leave
             elif (path := self._path(job, REJECTED)).exists():
                 self.rejected[job.id] = read_skin(path)
 

@@ -71,6 +71,14 @@ def test_a_faulty_reply_goes_back_with_its_reason(tmp_path, bad, reason):
     assert not list(tmp_path.glob("*/rejected/*"))
 
 
+def test_a_server_that_takes_no_schema(tmp_path):
+    def respond(request):
+        return fails(400, "no response_format") if "response_format" in request else GOOD
+
+    assert "no response_format" in against(respond, tmp_path)[0].stderr
+    assert against(respond, tmp_path, "--no-schema")[0].exit_code == 0
+
+
 def test_attempts_are_bounded_across_runs(tmp_path):
     result, requests = against(lambda _: says(BACKWARDS), tmp_path, count=2)
     assert (result.exit_code, len(requests), skins(tmp_path)) == (1, 6, [])
@@ -147,8 +155,9 @@ def test_a_corpus_as_people_save_it(tmp_path):
 
 def test_a_hugging_face_corpus(tmp_path):
     (tmp_path / "train.csv").write_text("body,title\nBees hum.,Bee\n")
-    [passage] = read_corpus(f"hf:{tmp_path}", "body")
-    assert (passage.text, passage.credit["title"]) == ("Bees hum.", "Bee")
+    for corpus in (f"hf:{tmp_path}", str(tmp_path), str(tmp_path / "train.csv")):
+        [passage] = read_corpus(corpus, "body")
+        assert (passage.text, passage.credit["title"]) == ("Bees hum.", "Bee")
 
 
 @pytest.mark.parametrize(

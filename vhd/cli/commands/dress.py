@@ -2,6 +2,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 import click
@@ -58,6 +59,7 @@ POSITIVE = click.IntRange(1)
     "--max-tokens", type=POSITIVE, default=MAX_TOKENS, help="For a reply, reasoning included."
 )
 @click.option("--temperature", type=click.FloatRange(0, 2), help="By default the server's.")
+@click.option("--no-schema", is_flag=True, help="For a server that cannot constrain a reply.")
 def command(
     specs: tuple[str, ...],
     count: int,
@@ -73,6 +75,7 @@ def command(
     retries: int,
     max_tokens: int,
     temperature: float | None,
+    no_schema: bool,
 ) -> None:
     """Have a model write skins for `vhd generate --skins`. The same command resumes a run."""
     if bool(base_url) == bool(prompts or replies):
@@ -87,7 +90,7 @@ def command(
     jobs = plan_jobs(families, count, read_corpus(corpus, column) if corpus else [])
     with _claimed(output) if server else nullcontext():
         workshop = Workshop(output, jobs, model, attempts)
-        failures = _ask(workshop, server, max_tokens) if server else []
+        failures = _ask(workshop, server, max_tokens, not no_schema) if server else []
     for key, faults in import_replies(workshop, replies) if replies else ():
         click.echo(f"{key}: {'sent back' if faults else 'admitted'}")
         click.echo("".join(f"  - {fault}\n" for fault in faults), nl=False)
@@ -116,11 +119,12 @@ def _claimed(folder: Path) -> Iterator[None]:
         raise vhd.DataError(f"cannot write to {folder}: {error.strerror}") from None
 
 
-def _ask(workshop: Workshop, server: ModelServer, max_tokens: int) -> list[str]:
+def _ask(workshop: Workshop, server: ModelServer, max_tokens: int, constrained: bool) -> list[str]:
     errors, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=errors, transient=errors.is_terminal) as bar:
         task = bar.add_task("Dressing", total=sum(map(workshop.is_open, workshop.jobs)))
-        return asyncio.run(ask_server(workshop, server, max_tokens, lambda: bar.advance(task)))
+        advance = partial(bar.advance, task)
+        return asyncio.run(ask_server(workshop, server, max_tokens, constrained, advance))
 
 
 def _report(workshop: Workshop) -> None:
