@@ -6,7 +6,7 @@ set Way = {north, east, south, west} "directions; north lowers the row, and east
 set Ground = {meadow, scrub, bog} "kinds of ground"
 ordered set Row = 5 "rows of the grid"
 ordered set Column = 12 "columns of the grid"
-level small: Row = 3, Column = 5
+level small: Row = 4, Column = 6
 level large: Row = 7, Column = 20
 level long: Row = 5, Column = 50
 

@@ -6,7 +6,7 @@ family outbreak
 set Town = 10 "towns"
 ordered set Wave = 3 "separate outbreaks"
 ordered set Day = 3 "days for which a wave spreads"
-level small: Town = 5, Wave = 2, Day = 2
+level small: Town = 7, Wave = 3, Day = 2
 level large: Town = 14, Wave = 4, Day = 4
 level long: Town = 12, Wave = 20
 

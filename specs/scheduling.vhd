@@ -4,7 +4,7 @@ family scheduling
 
 set Job = 6 "jobs that recur in every shift"
 ordered set Shift = 2 "shifts"
-level small: Job = 4, Shift = 1
+level small: Job = 4, Shift = 2
 level large: Job = 12, Shift = 2
 level long: Job = 8, Shift = 8
 

@@ -4,7 +4,7 @@ family search
 
 set Option = 8 "sources, each with a fresh candidate in every round"
 ordered set Round = 3 "searches, one after another"
-level small: Option = 4, Round = 2
+level small: Option = 5, Round = 3
 level large: Option = 12, Round = 5
 level long: Option = 8, Round = 16
 

@@ -3,7 +3,7 @@ family tardiness
     "You may examine only {checks} of them."
 
 set Job = 8 "jobs"
-level small: Job = 4
+level small: Job = 5
 level large: Job = 14
 level long: Job = 40, batch_size = 8
 
