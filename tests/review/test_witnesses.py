@@ -101,3 +101,11 @@ def test_data_that_cannot_be_shared_is_no_witness():
     old = shop("gain += n", "set Item", declared)
     found = reviewed(old, old.replace("east", "west").replace("+ 4", "+ 5"))
     assert [witness.kind for witness in found.witnesses] == ["budget"]
+
+
+def test_the_shipped_skins_are_tried_against_the_new_version():
+    old = vhd.load("inventory").source
+    assert reviewed(old, old.replace("\nplay:", "\nadmit gap < 0\nplay:")).skins.hold
+    more = old.replace("\nplay:", "\nvisible param extra: int = 1\nplay:")
+    skins = reviewed(old, more).skins
+    assert not skins.hold and "'extra' is a required property" in skins.why
