@@ -42,8 +42,7 @@ def wandering(problem: Problem, rng: Random) -> Iterator[list[Step]]:
             if move:
                 yield [*steps, problem.step_of(move)]
             if not move or not seat.allows(move):
-                move = random_move(seat, rng) or seat.default()
-                if not seat.allows(move):
+                if not (move := random_move(seat, rng)):
                     break
                 yield [*steps, problem.step_of(_nudged(Arguments(seat, move[0]), move, rng))]
             steps.append(problem.step_of(move))
