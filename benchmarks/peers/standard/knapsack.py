@@ -1,26 +1,8 @@
 """One 0-1 knapsack per day, coupled by a budget."""
 
 import didppy as dp
-import pyomo.environ as pyo
 
-from ..solvers import Data, solve_didppy, solve_pyomo
-
-
-def with_pyomo(data: Data) -> float:
-    """One binary per item and day. Prices are not negative, so one budget row covers every day."""
-    items, days = range(data["Item"]), range(data["Day"])
-    size, price, revenue = data["size"], data["price"], data["revenue"]
-
-    m = pyo.ConcreteModel()
-    m.pick = pyo.Var(items, days, domain=pyo.Binary)
-    m.rows = pyo.ConstraintList()
-    for t in days:
-        m.rows.add(pyo.quicksum(size[i] * m.pick[i, t] for i in items) <= data["shelf"])
-    m.rows.add(pyo.quicksum(price[i] * x for (i, _), x in m.pick.items()) <= data["budget"])
-    m.earned = pyo.Objective(
-        expr=pyo.quicksum(revenue[i][t] * x for (i, t), x in m.pick.items()), sense=pyo.maximize
-    )
-    return solve_pyomo(m)
+from ..solvers import Data, solve_didppy
 
 
 def with_didppy(data: Data) -> float:
