@@ -29,10 +29,11 @@ def compare_engines(
 ) -> Agreement:
     """If the audited size is too much for one engine, the level `small` stands in for it."""
     found = _compare(family, seeds, level, overrides)
-    settled = found.compared or found.disagreements
+    settled = found.disagreements or not found.obstacle
     if settled or SMALL_LEVEL not in family.levels or (level == SMALL_LEVEL and not overrides):
         return found
-    return _compare(family, seeds, SMALL_LEVEL, {})
+    small = _compare(family, seeds, SMALL_LEVEL, {})
+    return small if small.disagreements or small.compared > found.compared else found
 
 
 def _compare(

@@ -8,6 +8,7 @@ from tests.audit.specs import doors
 from tests.helpers import EXAMPLES, example, run, spec
 from vhd.runtime import engines
 from vhd.runtime.audit import audit
+from vhd.runtime.audit.agreement import compare_engines
 from vhd.runtime.episode import Episode
 from vhd.runtime.presentation import Presentation
 
@@ -46,6 +47,14 @@ def test_a_form_that_scores_differently_is_unsound(monkeypatch):
 def test_engines_that_disagree_are_unsound(monkeypatch):
     wrap(monkeypatch, engines, "_by_milp", lambda best, _: best._replace(value=best.value + 1))
     assert "the engines disagree" in found(doors(), "unsound")["engines"]
+
+
+def test_the_small_level_stands_in_for_a_size_that_one_engine_cannot_take():
+    large = compare_engines(example("routing"), [0], None, {})
+    assert (large.level, large.compared, large.obstacle) == ("small", 1, None)
+    reals = compare_engines(example("lp_allocation"), [0], None, {})
+    assert reals.compared == 0
+    assert "`x` is a real" in reals.obstacle
 
 
 def test_an_optimum_that_is_beaten_is_unsound(monkeypatch):
