@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import signal
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
@@ -100,6 +101,8 @@ def serve_stdio(sessions: Sessions, key: str | None) -> None:
             await server.run(reading, writing, server.create_initialization_options())
         await sessions.close(session)
 
+    # An orderly exit would wait for the thread that reads stdin, and so ignore Ctrl-C.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     asyncio.run(serve())
 
 
