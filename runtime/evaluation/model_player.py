@@ -100,6 +100,9 @@ class ModelPlayer:
                     return transcript.stop("out_of_context")
                 raise ServerError(f"the opening prompt does not fit: {overflow}") from None
             context, message = completion.prompt_tokens or 0, completion.message
+            if context + (completion.completion_tokens or 0) > caps.context_tokens:
+                # A server whose context ends at the cap would not have written this turn.
+                return transcript.stop("out_of_context")
             await transcript.take_turn_async(message)
             reminders = 0 if "tool_calls" in message else reminders + 1
             if reminders > REMINDERS:
@@ -118,7 +121,6 @@ class ModelPlayer:
             transcript.prompt_tokens = (transcript.prompt_tokens or 0) + read
         if written:
             transcript.completion_tokens = (transcript.completion_tokens or 0) + written
-        # A server with a longer context gives the same scores as one that stops at the cap.
-        if (used := (read or 0) + (written or 0)) > self.caps.context_tokens:
-            raise ContextOverflow(f"{used:,} tokens, where the cap is {self.caps.context_tokens:,}")
+        if read and read >= self.caps.context_tokens:
+            raise ContextOverflow(f"{read:,} tokens, where the cap is {self.caps.context_tokens:,}")
         return completion

@@ -133,6 +133,13 @@ def test_a_full_context_counts_only_once_the_model_has_played(evaluated, model, 
     assert (row["reward"], row["ending"]) == outcome
 
 
+def test_a_first_reply_that_overruns_the_context_is_the_models_doing(evaluated):
+    for cap, reward in [(150, 0), (100, None)]:
+        options = *ONE, "--form", "written", "--context-tokens", cap
+        [row] = evaluated(lambda r: says("Hm", tokens=(100, 90)), *options, name=str(cap)).rows
+        assert row["reward"] == reward
+
+
 def test_python_runs_while_other_episodes_go_on(evaluated, model, monkeypatch):
     others_done, run_code = threading.Event(), Sandbox.run
 
