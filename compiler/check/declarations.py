@@ -92,6 +92,9 @@ class _Declarations:
             return self.scope.text(self.strings[owner], owner.span if owner else START)
 
     def _check_outline(self) -> None:
+        if not self.lines:
+            self.report.error(START, "the spec is empty", "`vhd new NAME` writes one to start from")
+            return
         kinds = [line.kind for line in self.lines]
         misspelt = any(line.tree is None and line.kind not in NAMED for line in self.lines)
         for kind, hint in SINGLE.items():
@@ -100,7 +103,7 @@ class _Declarations:
                 self.report.error(extra.span, f"a second {kind} line", "a spec has only one")
             if not found and not misspelt:
                 before = [line for line in self.lines if line.kind == "play" and kind != "family"]
-                at = (before or self.lines)[0].span if self.lines else START
+                at = (before or self.lines)[0].span
                 self.report.error(at, f"the spec has no {kind}", hint)
         if "family" in kinds[1:] and kinds[0] != "family":
             self.report.error(self.lines[0].span, "`family` must come first", SINGLE["family"])

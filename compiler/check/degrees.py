@@ -7,6 +7,7 @@ from attrs import evolve
 
 from vhd.compiler import ir
 from vhd.compiler.errors import Report, Span
+from vhd.compiler.passes.default_lets import deferred_lets
 from vhd.compiler.support.builtins import BUILTINS
 
 RULE = (
@@ -58,11 +59,13 @@ class Degrees:
             for argument in action.arguments
         }
         self.seen: dict[int, Degree] = {}
+        # No engine sees a default move, or a `let` that is computed only for one.
+        unseen = {id(let) for lets in deferred_lets(family.play).values() for let in lets}
         self.settle(family.play)
         self.report, self.seen, self.squares, self.kinks = report, {}, [], []
         for node in ir.walk(family.play):
             match node:
-                case ir.Define():
+                case ir.Define() if id(node) not in unseen:
                     self.of(node.value.cell)
                 case ir.Update():
                     self.of(node.target)

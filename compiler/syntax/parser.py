@@ -199,8 +199,12 @@ def _logical_lines(
                     opened.pop()
             end += 1
         if opened:
-            hint = f"add the missing {CLOSERS[opened[-1]]}"
-            report.error(span_of(opened[-1]), f"this {opened[-1]} is never closed", hint)
+            row = by_row[opened[-1].line]
+            if stray := next((token for token in row if token.type == "STRAY"), None):
+                _explain(stray, row, report)
+            else:
+                hint = f"add the missing {CLOSERS[opened[-1]]}"
+                report.error(span_of(opened[-1]), f"this {opened[-1]} is never closed", hint)
             # Resume at the first line that cannot be a continuation.
             depth = len(_indent(rows, physical[start][0]))
             shallow = (

@@ -53,6 +53,8 @@ EXTREMES = {
     "open brackets": (acting(*["g = ("] * 500), "never closed"),
     "open strings": (acting("say " + '"\\' * 50_000), "close the string"),
     "unknown names": (acting(*(f"g += q{k}" for k in range(500))), "stopped at 100 errors"),
+    "empty": ("# nothing yet\n", "the spec is empty"),
+    "pasted colour codes": (acting("\x1b[32mg += n\x1b[0m"), "unexpected character"),
     "too long": ("#" * 1_000_001, "longer than"),
     "a block after a one-line if": (acting("if n > 0: s += 1", "  s += 2"), "has ended"),
     "a name like a keyword": (acting("var repeat: int = 0", "if n > 0: repeat = 1"), None),

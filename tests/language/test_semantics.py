@@ -479,6 +479,12 @@ CONTINUOUS = {
         4.5,
     ),
     "a concave square": (reals("gain += 3 * x - x ** 2 - (y - 3) ** 2"), 2),
+    "a let for the default is free of the rules": (
+        "var left: real = 9; for t in Day:; >let even = floor(min(left, 2) / 2)"
+        "; >action go(x: real in 0..4):; >>left -= x; >>gain += 4 * x - x ** 2"
+        "; >default go(x = even)",
+        12,
+    ),
     "a product of two sums": (
         reals("gain += 4 * x - (y - 1) ** 2 - sum(x for t in Day) * sum(x for u in Day) / 9"),
         4,
