@@ -8,7 +8,7 @@ from ..solvers import Data
 
 
 def with_didppy(data: Data) -> float:
-    """Post one price a week. Stock is not a resource, as the comparisons cost more than they save."""
+    """Post one price a week. Stock is not a resource: comparing costs more than it saves."""
     weeks, salvage = data["Week"], data["salvage"]
     prices = np.arange(1, data["ceiling"] + 1)
     felt = prices[:, None] + data["resentment"] * np.maximum(0, prices[:, None] - prices)
