@@ -1,8 +1,11 @@
 """Uncapacitated facility location."""
 
+import didppy as dp
 import pyomo.environ as pyo
 
-from ..solvers import Data, solve_pyomo
+from ..solvers import Data, solve_didppy, solve_pyomo
+
+MOST_SITES_TO_SEARCH = 24
 
 
 def with_pyomo(data: Data) -> float:
@@ -23,3 +26,35 @@ def with_pyomo(data: Data) -> float:
         + pyo.quicksum(volume[c] * haul[s][c] * x for (s, c), x in m.serve.items())
     )
     return solve_pyomo(m)
+
+
+def with_didppy(data: Data) -> float:
+    """Open or close one site at a time. That is hopeless with many sites, which go to Pyomo."""
+    n = data["Site"]
+    if n > MOST_SITES_TO_SEARCH:
+        return with_pyomo(data)
+
+    model = dp.Model(float_cost=True)
+    site = model.add_object_type(n)
+    step = model.add_element_var(site, target=0)
+    unclosed = model.add_set_var(site, target=list(range(n)))
+    rent = model.add_float_table(data["rent"])[step]
+    haulage = sum(
+        model.add_float_table([loads * row[c] for row in data["haul"]]).min(unclosed)
+        for c, loads in enumerate(data["volume"])
+    )
+    model.add_base_case([step == n], cost=haulage)
+
+    onward, future = (step, step + 1), dp.FloatExpr.state_cost()
+    model.add_transition(dp.Transition(name="open", cost=rent + future, effects=[onward]))
+    model.add_transition(
+        dp.Transition(
+            name="close",
+            cost=future,
+            preconditions=[unclosed.len() > 1],
+            effects=[onward, (unclosed, unclosed.remove(step))],
+        )
+    )
+    # At best, the undecided sites open for nothing.
+    model.add_dual_bound(haulage)
+    return solve_didppy(model)
