@@ -67,6 +67,7 @@ class Chat:
             raise ValueError("it does not list the tools")
         if self.read(self.turn((name, arguments)), tools)[1] != [(name, arguments)]:
             raise ValueError("a call that it writes is not read back")
+        self.replies([(name, "Empty.")], stop=tokenizer.eos_token_id)
 
     def prompt(self, system: str | None, text: str, tools: list[Message]) -> list[int]:
         messages = [{"role": "system", "content": system}] if system else []
@@ -103,7 +104,8 @@ class Chat:
     def _as_text(self, value: Any) -> Any:
         """Breaks each control token with a zero-width space, so that no text can forge a turn."""
         if isinstance(value, str):
-            return self._marks.sub(lambda mark: f"{mark[0][0]}\u200b{mark[0][1:]}", value)
+            whole = value.encode(errors="replace").decode()  # JSON can spell half a character
+            return self._marks.sub(lambda mark: f"{mark[0][0]}\u200b{mark[0][1:]}", whole)
         if isinstance(value, dict):
             return {key: self._as_text(item) for key, item in value.items()}
         return [self._as_text(item) for item in value] if isinstance(value, list) else value

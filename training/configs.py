@@ -1,11 +1,11 @@
 """Builds the libraries' own configurations from a recipe's tables, checking each key first."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from peft import LoraConfig
@@ -15,6 +15,8 @@ from trl import GRPOConfig, SFTConfig
 
 from vhd.compiler.errors import DataError, did_you_mean
 from vhd.training.recipe import Recipe
+
+Config = TypeVar("Config")
 
 # TRL looks at these only once the model has loaded, or in the first step.
 _CHOICES = {
@@ -72,12 +74,7 @@ def grpo_config(recipe: Recipe, evaluates: bool) -> GRPOConfig:
     if config.per_device_eval_batch_size * config.world_size % config.num_generations_eval:
         raise DataError("[grpo]: num_generations_eval must divide per_device_eval_batch_size")
     _check_reporters(config)
-    if config.n_gpu > 1:
-        raise DataError(
-            "several GPUs are visible: start with `accelerate launch -m vhd train RECIPE`, or "
-            "choose one with CUDA_VISIBLE_DEVICES"
-        )
-    return config  # type: ignore[no-any-return]
+    return config
 
 
 def sft_config(recipe: Recipe, folder: Path) -> SFTConfig:
@@ -90,7 +87,7 @@ def sft_config(recipe: Recipe, folder: Path) -> SFTConfig:
         "max_length": None,
         "save_strategy": "no",
     }
-    return _built(SFTConfig, defaults | given, "warm_start.sft")  # type: ignore[no-any-return]
+    return _built(SFTConfig, defaults | given, "warm_start.sft")
 
 
 def lora_config(recipe: Recipe) -> LoraConfig | None:
@@ -98,7 +95,7 @@ def lora_config(recipe: Recipe) -> LoraConfig | None:
         return None
     given = _checked(LoraConfig, recipe.model.lora, "model.lora")
     defaults = {"task_type": "CAUSAL_LM", "target_modules": "all-linear"}
-    return _built(LoraConfig, defaults | given, "model.lora")  # type: ignore[no-any-return]
+    return _built(LoraConfig, defaults | given, "model.lora")
 
 
 def _check_reporters(config: GRPOConfig) -> None:
@@ -117,7 +114,7 @@ def _common(recipe: Recipe, folder: Path, given: Mapping[str, Any]) -> dict[str,
 
 
 def _checked(kind: Any, table: Mapping[str, Any], section: str) -> dict[str, Any]:
-    types = {field.name: field.type for field in fields(kind) if field.init}
+    types: dict[str, Any] = {field.name: field.type for field in fields(kind) if field.init}
     values = dict(table)
     for key, value in table.items():
         name = f"{section}.{key}"
@@ -144,7 +141,7 @@ def _checked(kind: Any, table: Mapping[str, Any], section: str) -> dict[str, Any
     return values
 
 
-def _built(kind: Any, values: Mapping[str, Any], section: str) -> Any:
+def _built(kind: Callable[..., Config], values: Mapping[str, Any], section: str) -> Config:
     try:
         return kind(**values)
     except (ArithmeticError, ImportError, TypeError, ValueError) as error:

@@ -113,7 +113,7 @@ def checked(kind: type[Kind], content: Mapping[str, Any], source: str) -> Kind:
         raise DataError("\n".join(f"{source}: {fault}" for fault in faults)) from None
 
 
-def _fault(kind: type[Section], found: Mapping[str, Any]) -> str:
+def _fault(kind: Any, found: Mapping[str, Any]) -> str:
     place = [part for part in found["loc"] if isinstance(part, str) and "[" not in part]
     key = ".".join(place)
     if found["type"] == "missing":

@@ -55,10 +55,8 @@ class Run:
     def tokenizer(self) -> Any:
         model, play = self.recipe.model, self.recipe.play
         if model.tiny:
-            taught = list(
-                lessons(self.environments, min(TINY_LESSONS, len(self.environments.training)))
-            )
-            tokenizer = tiny_tokenizer(model.tiny, taught, play)
+            count = min(TINY_LESSONS, len(self.environments.training))
+            tokenizer = tiny_tokenizer(model.tiny, list(lessons(self.environments, count)), play)
         else:
             tokenizer = published_tokenizer(self.recipe, self.config)
         if model.chat_template:
@@ -82,6 +80,11 @@ class Run:
     def train(self) -> list[Point]:
         """Trains, or resumes, and returns the held-out scores of the whole run."""
         processes, path, config = PartialState(), self.folder.path, self.config
+        if config.n_gpu > 1:
+            raise DataError(
+                "several GPUs are visible: start with `accelerate launch -m vhd train RECIPE`, or "
+                "choose one with CUDA_VISIBLE_DEVICES"
+            )
         if config.use_vllm and config.vllm_mode == "server" and processes.is_main_process:
             check_server(self.recipe, config)
         try:

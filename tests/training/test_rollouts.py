@@ -104,6 +104,22 @@ def test_a_turn_without_a_readable_call_is_reminded_and_then_abandoned(plain, ch
     assert rollout.counts["unreadable_turns"] == 3
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        r'{"name": "\ud800", "arguments": {}}',
+        r'{"name": "take", "arguments": {"crate": "\udfff"}}',
+        '{"name": "take", "arguments": "blue"}',
+        '{"name": "take", "arguments": [NaN]}',
+        '{"name": "", "arguments": null}',
+    ],
+)
+def test_an_odd_call_gets_a_reply(plain, chat, body):
+    rollout = say(rollout_of(plain[0], chat), chat, f"<tool_call>{body}</tool_call>")
+    assert rollout.ending is None
+    assert "<tool_response>" in chat.tokenizer.decode(rollout.context[len(rollout.prompt) :])
+
+
 def test_calls_are_counted_by_how_they_fail_and_none_is_made_after_the_end(plain, chat):
     def call(**arguments):
         return f"<tool_call>{json.dumps({'name': 'open', 'arguments': arguments})}</tool_call>"
