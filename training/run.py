@@ -147,7 +147,7 @@ class _NothingLeft(Exception):
     """Resumed at its last step, from where the trainer would take one more."""
 
 
-class _Recorder(TrainerCallback):
+class _Recorder(TrainerCallback):  # type: ignore[misc]
     """Keeps each log entry and each held-out score, whichever reporters are on."""
 
     def __init__(self, folder: RunFolder, environments: Environments) -> None:
