@@ -40,9 +40,9 @@ def solve(
         raise DataError(f"unknown engine {engine!r}; {hint}")
     with problem.tracing:
         if engine == "dp":
-            return _by_dp(problem, opening, DP_ROWS)
+            return by_dp(problem, opening, DP_ROWS)
         if engine == "milp" or problem.spec.artifacts.dp.OBSTACLE:
-            return _by_milp(problem, opening, baseline, time_limit, None)
+            return by_milp(problem, opening, baseline, time_limit, None)
         return _by_either(problem, opening, baseline, time_limit)
 
 
@@ -65,8 +65,8 @@ def _by_either(
                 continue
         try:
             if engine == "dp":
-                return _by_dp(problem, opening, budget or DP_ROWS)
-            return _by_milp(problem, opening, baseline, seconds, budget)
+                return by_dp(problem, opening, budget or DP_ROWS)
+            return by_milp(problem, opening, baseline, seconds, budget)
         except EngineError as error:
             if error.timed_out:
                 raise
@@ -83,7 +83,7 @@ def _by_either(
     raise EngineError(message, dp.line)
 
 
-def _by_dp(problem: Problem, opening: Sequence[Move], rows: float) -> Solution:
+def by_dp(problem: Problem, opening: Sequence[Move], rows: float) -> Solution:
     dp = problem.spec.artifacts.dp
     if dp.OBSTACLE:
         raise EngineError(*dp.OBSTACLE)
@@ -109,7 +109,7 @@ def _swept(problem: Problem, opening: Sequence[Move], rows: float) -> tuple[Valu
     return Sweep(rows, problem.decisions, opening).solve(dp.sweep, problem.values)
 
 
-def _by_milp(
+def by_milp(
     problem: Problem, opening: Sequence[Move], baseline: Value, seconds: float, work: float | None
 ) -> Solution:
     model = problem.spec.artifacts.model

@@ -1,5 +1,6 @@
 """Runs a function over many jobs, locally or on Ray, and streams the results in order."""
 
+import logging
 import os
 import signal
 import threading
@@ -98,7 +99,7 @@ def _on_ray(address: str) -> Iterator[tuple[Submit, int]]:
     is_ours = not ray.is_initialized()
     try:
         if is_ours:
-            ray.init(address, logging_level="error", log_to_driver=False)
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError) as error:
         raise VhdError(f"cannot connect to Ray at {address}: {error}") from None
     try:

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from vhd.runtime.episode import Episode, Reply
     from vhd.runtime.family import Family, load, loads
     from vhd.runtime.instance import Instance
-    from vhd.runtime.regret import dense_rewards, regrets
+    from vhd.runtime.players import player_steps
+    from vhd.runtime.regret import dense_return, dense_rewards, regrets
     from vhd.runtime.skins.skin import Skin, open_skins
 
 _HOMES = {
@@ -41,6 +42,8 @@ _HOMES = {
     "load": "runtime.family",
     "loads": "runtime.family",
     "Instance": "runtime.instance",
+    "player_steps": "runtime.players",
+    "dense_return": "runtime.regret",
     "dense_rewards": "runtime.regret",
     "regrets": "runtime.regret",
     "Skin": "runtime.skins.skin",
@@ -62,12 +65,14 @@ __all__ = [
     "SpecError",
     "VhdError",
     "audit",
+    "dense_return",
     "dense_rewards",
     "generate",
     "load",
     "loads",
     "open_dataset",
     "open_skins",
+    "player_steps",
     "regrets",
 ]
 

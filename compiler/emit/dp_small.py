@@ -148,8 +148,8 @@ class _SmallSweep(Solving):
                 self.exits.append(None)
                 super().statement(statement)
                 self.exits.pop()
-            case ir.Break() if target := self.exits[-1]:
-                self.leave(*target)
+            case ir.Break() if exit_ := self.exits[-1]:
+                self.leave(*exit_)
             case ir.Stop():
                 self.leave("_end", self.live.at_end)
             case _:

@@ -64,5 +64,5 @@ def _by_other_engine(instance: Instance, effort: int) -> engines.Solution:
     problem = instance.problem
     with problem.tracing:
         if instance.engine == "milp":
-            return engines._by_dp(problem, (), effort * DP_ROWS)
-        return engines._by_milp(problem, (), instance.baseline, MILP_SECONDS, effort * MILP_WORK)
+            return engines.by_dp(problem, (), effort * DP_ROWS)
+        return engines.by_milp(problem, (), instance.baseline, MILP_SECONDS, effort * MILP_WORK)

@@ -45,7 +45,7 @@ def test_a_form_that_scores_differently_is_unsound(monkeypatch):
 
 
 def test_engines_that_disagree_are_unsound(monkeypatch):
-    wrap(monkeypatch, engines, "_by_milp", lambda best, _: best._replace(value=best.value + 1))
+    wrap(monkeypatch, engines, "by_milp", lambda best, _: best._replace(value=best.value + 1))
     assert "the engines disagree" in found(doors(), "unsound")["engines"]
 
 
