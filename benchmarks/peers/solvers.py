@@ -33,10 +33,15 @@ def solve_pyomo(model: pyo.ConcreteModel, **options: Any) -> float:
     return float(results.incumbent_objective)
 
 
-def solve_didppy(model: dp.Model) -> float:
+def solve_didppy(model: dp.Model, solver: Any = dp.CAASDy) -> float:
     """Return the optimum that A* proves; with tight bounds it beats didppy's anytime solvers."""
     # The default reserves a million states, which takes longer than most of these searches.
-    solution = dp.CAASDy(model, quiet=True, initial_registry_capacity=1024).search()
+    solution = solver(model, quiet=True, initial_registry_capacity=1024).search()
     if not solution.is_optimal:
         raise RuntimeError("didppy did not prove an optimum")
     return float(solution.cost)
+
+
+def sweep_didppy(model: dp.Model) -> float:
+    """With no useful dual bound, breadth-first search wins: it expands no state twice."""
+    return solve_didppy(model, dp.BreadthFirstSearch)

@@ -4,12 +4,10 @@ Neither model needs the spec's discards or forced sales. Ordering less beats dis
 that is withheld earns the same margin later, at best, after costing more to hold.
 """
 
+import didppy as dp
 import pyomo.environ as pyo
 
-from ..solvers import Data, solve_pyomo
-from ..standard.inventory import with_didppy  # in forward time, under the trivial bound
-
-__all__ = ["with_didppy", "with_pyomo"]
+from ..solvers import Data, solve_didppy, solve_pyomo
 
 
 def with_pyomo(data: Data) -> float:
@@ -41,3 +39,54 @@ def with_pyomo(data: Data) -> float:
         sense=pyo.maximize,
     )
     return solve_pyomo(m)
+
+
+def with_didppy(data: Data) -> float:
+    """Each day, decide whether to order, and then one product's quantity at a time."""
+    n, horizon, shelf = data["Product"], data["Day"], data["shelf"]
+
+    model = dp.Model(maximize=True, float_cost=True)
+    day = model.add_element_var(model.add_object_type(horizon + 1), target=0)
+    # Step n is the start of a day, before the truck is called or not.
+    step = model.add_element_var(model.add_object_type(n + 1), target=n)
+    # Stock is not a resource: more of it can cost more to hold than it earns.
+    stock = [model.add_int_var(target=0) for _ in range(n)]
+    room = model.add_int_resource_var(target=0, less_is_better=False)
+    model.add_base_case([day == horizon])
+
+    for name, charge, units in (("call", data["setup"], data["truck"]), ("skip", 0, 0)):
+        model.add_transition(
+            dp.Transition(
+                name=name,
+                cost=dp.FloatExpr.state_cost() - charge,
+                preconditions=[step == n],
+                effects=[(step, 0), (room, units)],
+            )
+        )
+    for p in range(n):
+        margin, holding = float(data["margin"][p]), float(data["holding"][p])
+        wanted = model.add_int_table(data["demand"][p])[day]
+        for qty in range(min(shelf, data["truck"]) + 1):
+            on_hand = stock[p] + qty
+            sold = dp.min(on_hand, wanted)
+            left = on_hand - sold
+            moves = [(room, room - qty)] if p < n - 1 else [(room, 0), (day, day + 1)]
+            model.add_transition(
+                dp.Transition(
+                    name=f"order {qty} of {p}",
+                    cost=margin * sold - holding * left + dp.FloatExpr.state_cost(),
+                    preconditions=[step == p, room >= qty, on_hand <= shelf],
+                    effects=[(stock[p], left), (step, p + 1), *moves],
+                )
+            )
+
+    # At best, all the demand still to come is met at no cost.
+    worth = [
+        [float(data["margin"][p] * data["demand"][p][t]) for p in range(n)] for t in range(horizon)
+    ]
+    to_come = [
+        [sum(row[k % n :]) + sum(map(sum, worth[t + 1 :])) for k in range(n + 1)]
+        for t, row in enumerate(worth)
+    ]
+    model.add_dual_bound(model.add_float_table([*to_come, [0.0] * (n + 1)])[day, step])
+    return solve_didppy(model)

@@ -3,8 +3,7 @@
 import didppy as dp
 import pyomo.environ as pyo
 
-from ..solvers import Data, solve_pyomo
-from .sweep import sweep_didppy
+from ..solvers import Data, solve_pyomo, sweep_didppy
 
 
 def with_pyomo(data: Data) -> float:

@@ -3,8 +3,7 @@
 import didppy as dp
 import numpy as np
 
-from ..direct.sweep import sweep_didppy
-from ..solvers import Data
+from ..solvers import Data, sweep_didppy
 
 
 def with_didppy(data: Data) -> float:

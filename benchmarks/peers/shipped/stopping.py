@@ -2,8 +2,7 @@
 
 import didppy as dp
 
-from ..direct.sweep import sweep_didppy
-from ..solvers import Data
+from ..solvers import Data, sweep_didppy
 
 
 def with_didppy(data: Data) -> float:

@@ -3,9 +3,12 @@
 A round is a walk, not a tour: distances are rounded, so a detour through any site may be shorter.
 """
 
+import math
+
 import didppy as dp
 import pyomo.environ as pyo
 
+from ..direct.routing import van_model
 from ..solvers import Data, solve_didppy, solve_pyomo
 
 
@@ -91,62 +94,15 @@ def _add_deliveries(m: pyo.ConcreteModel, t: int, n: int) -> None:
 
 
 def with_didppy(data: Data) -> float:
-    """Visit one site at a time or end the day, with backlogs, load and stops as resources."""
-    n, horizon, capacity = data["Site"], data["Day"], data["capacity"]
-    sites, depot = range(n), n
-    legs = [[*row, back] for row, back in zip(data["distance"], data["from_depot"], strict=True)]
-    legs.append([*data["from_depot"], 0])
-
-    model = dp.Model(float_cost=True)
-    day = model.add_element_var(model.add_object_type(horizon + 1), target=0)
-    at = model.add_element_var(model.add_object_type(n + 1), target=depot)
-    backlog = [
-        model.add_int_resource_var(target=row[0], less_is_better=True) for row in data["demand"]
-    ]
-    load = model.add_int_resource_var(target=capacity, less_is_better=False)
-    stops = model.add_int_resource_var(target=0, less_is_better=True)
-    distance = model.add_float_table(legs)
-    model.add_base_case([day == horizon])
-
-    for s in sites:
-        delivered = dp.min(backlog[s], load)
-        model.add_transition(
-            dp.Transition(
-                name=f"visit {s}",
-                cost=distance[at, s] + dp.FloatExpr.state_cost(),
-                preconditions=[stops < n, at != s],
-                effects=[
-                    (at, s),
-                    (stops, stops + 1),
-                    (load, load - delivered),
-                    (backlog[s], backlog[s] - delivered),
-                ],
-            )
-        )
-    waits = [float(data["penalty"][s]) * backlog[s] for s in sites]
-    arrivals = [model.add_int_table([*row[1:], 0])[day] for row in data["demand"]]
-    model.add_transition(
-        dp.Transition(
-            name="end day",
-            cost=sum(waits, distance[at, depot]) + dp.FloatExpr.state_cost(),
-            effects=[
-                (day, day + 1),
-                (at, depot),
-                (stops, 0),
-                (load, capacity),
-                *((backlog[s], backlog[s] + arrivals[s]) for s in sites),
-            ],
-        )
-    )
-
-    # Each day, a site with orders is either driven to, by its shortest leg at best, or waits.
-    entry = [float(min(legs[a][b] for a in range(n + 1) if a != b)) for b in range(n + 1)]
+    """Each day, a site with orders is either driven to, by its shortest leg at best, or waits."""
+    model, day, at, waits, legs = van_model(data)
+    horizon, depot, queue = data["Day"], data["Site"], data.get("queue", math.inf)
+    entry = [float(min(row[:b] + row[b + 1 :])) for b, row in enumerate(legs)]
     fresh = [
-        sum(min(entry[s], data["penalty"][s] * data["demand"][s][t]) for s in sites)
-        for t in range(horizon)
+        sum(min(entry[s], data["penalty"][s] * min(queue, units)) for s, units in enumerate(orders))
+        for orders in zip(*data["demand"], strict=True)
     ]
     later = model.add_float_table([sum(fresh[t + 1 :]) for t in range(horizon + 1)])
-    home = (at == depot).if_then_else(0.0, entry[depot])
-    today = sum((dp.min(waits[s], entry[s]) for s in sites), home)
+    today = sum(map(dp.min, waits, entry), (at == depot).if_then_else(0.0, entry[depot]))
     model.add_dual_bound((day == horizon).if_then_else(0.0, today + later[day]))
     return solve_didppy(model)
