@@ -11,6 +11,7 @@ from vhd.compiler.emit.masked import Masked
 from vhd.compiler.emit.printer import tuple_of
 from vhd.compiler.emit.python import imports
 from vhd.compiler.emit.templates import render
+from vhd.compiler.passes.dominance import find_resources
 from vhd.compiler.passes.facts import can_end_early, has_weak_relaxation
 from vhd.compiler.passes.hoisting import hoisted
 from vhd.compiler.passes.liveness import Live, Liveness
@@ -38,11 +39,15 @@ class _Sweep(Masked):
             for update in ir.find(self.program, ir.Update)
             if not update.target.indices and update.target.symbol.kind != "total"
         }
+        self.resources = find_resources(family, self.program, self.final)
         self.in_scope: set[ir.Symbol] = set()
         self.earlier: dict[int, str] = {}  # by decision
 
     def sweep(self) -> str:
         self.weigh()
+        if assumed := sorted(self.resources.nonnegative, key=lambda symbol: symbol.span):
+            ranked = (f"({self.name(param)}, {len(param.axes)})" for param in assumed)
+            self.write(self.invoke("assume_nonnegative", *ranked))
         self.write("_end = dp.point()")
         with self.indented("with dp.path():"):
             self.block(self.program)
@@ -126,6 +131,9 @@ class _Sweep(Masked):
         after = self.live.after(decision)
         state = self.live.before((decision,), after)
         operands = [*self.ordered(state), self.earlier.get(id(decision), "")]
+        # A `let` that lives across the decision has no direction of its own: it must be equal.
+        better = [self.resources.better.get(s, 0) for s in sorted(state, key=lambda s: s.span)]
+        operands.append(f"better={tuple(better)}" * any(better))
         self.write(f"_here = {self.invoke('gather', *filter(None, operands))}", decision)
         following = self.point("_next")
         for action in decision.actions:

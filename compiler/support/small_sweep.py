@@ -23,6 +23,7 @@ class SmallSweep:
         """Gives up at an action with more than `most_rows` states times options."""
         self.most_rows, self.opening = most_rows, deque(opening)
         self.forced: Move | None = None
+        self.states = 1  # at the last action: if they are growing fast, giving up sooner is cheaper
         self.options: dict[str, tuple[list[Domain], list[Move]]] = {}
 
     def solve(
@@ -69,7 +70,8 @@ class SmallSweep:
         if not rows or (self.forced and self.forced[0] != name):
             return
         moves = [self.forced] if self.forced else self._moves(name, domains())
-        if len(rows) * len(moves) > self.most_rows:
+        growth, self.states = len(rows) / self.states, len(rows)
+        if len(rows) * len(moves) * (2.5 if growth > 3 else 1) > self.most_rows:
             raise TooManyRows
         for key, (score, trail) in rows.items():
             for move in moves:

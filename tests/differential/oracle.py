@@ -18,6 +18,7 @@ PATHS = {
     "dp at scale": NUMPY
     | {
         "vhd.compiler.support.dp.sweep.CHUNK": 23,
+        "vhd.compiler.support.dp.sweep.WORTH_THINNING": 0,
         "vhd.compiler.support.dp.rows.MERGE_AT_ONCE": 0,
         "vhd.compiler.support.dp.frontier._MERGE_EVERY": 5,
         "vhd.compiler.support.dp.frontier._WORTH_COMPARING": 0,

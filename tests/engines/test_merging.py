@@ -1,8 +1,11 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import vhd
 from tests.differential.oracle import taking
 from tests.helpers import example
 from vhd.compiler.support.dp.columns import Column
@@ -40,3 +43,38 @@ def test_dropping_states_of_earlier_rounds_keeps_the_optimum(seed):
         with taking(path) as engine:
             optima.append(example("routing").solve({"Site": 4, "Day": 2}, engine, seed).optimum)
     assert optima[0] == pytest.approx(optima[1])
+
+
+def resources(family):
+    return re.findall(r"better=(\(.*?\))", family.artifacts.files["dp.py"])
+
+
+def test_resources_are_found_only_where_they_can_be_proved():
+    assert resources(example("routing")) == ["(-1, 1, 0, 0)"]  # less backlog, more load
+    assert resources(example("inventory")) == []  # more stock sells, but costs to hold
+
+
+EDITS = {
+    "none": ("", ""),
+    "negative penalties": ("uniform(2, 9)", "uniform(-9, 9)"),
+    "a reward for what is delivered": ("reveal delivered", "travel -= 9 * delivered"),
+    "a floor on the backlog": ("reveal delivered", 'require load <= 3 "too much is left"'),
+    "a charge for the load": ("away = false\n", "away = false\n        waiting += 7 * load\n"),
+    "a stale minimum": (
+        "backlog[s] -= delivered",
+        "load += 1\n                backlog[s] -= delivered",
+    ),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_dropping_dominated_states_keeps_the_optimum(edit):
+    source = example("routing").source.replace(*EDITS[edit])
+    family = vhd.loads(source.replace("hidden", "visible"))
+    for seed in range(6):
+        optima = []
+        for path in ("dp in Python", "dp at scale"):
+            with taking(path) as engine:
+                data = {"Site": 3, "Day": 3, "capacity": 4}
+                optima.append(family.solve(data, engine, seed).optimum)
+        assert optima[0] == pytest.approx(optima[1])

@@ -35,9 +35,14 @@ class Frontier:
     __slots__ = ("moves", "scores", "trails", "unmerged", "values")
 
     def __init__(
-        self, values: list[Value], scores: Array, trails: Array, moves: Array | None
+        self,
+        values: list[Value],
+        scores: Array,
+        trails: Array,
+        moves: Array | None,
+        unmerged: bool = False,
     ) -> None:
-        self.values, self.scores, self.unmerged = values, scores, False
+        self.values, self.scores, self.unmerged = values, scores, unmerged
         self.trails, self.moves = trails, moves  # a move is one not yet in the history
 
     def taken(self, rows: Array) -> "Frontier":

@@ -84,6 +84,9 @@ class Rows(Machine):
             self.alive, self.active = leaving, True
             raise Fault("the objective has grown too large to hold")
         merge = merge and scores.size > 1
+        if rows is None and self.moves is not None and shape[0] == 1:  # each state, just once
+            moves = self.moves.repeat(states)
+            return Frontier(mapped(values, chosen), scores, self.trails, moves, merge)
         if merge and (self.moves is None or scores.size > MERGE_AT_ONCE):
             merge = False
             keys, span = keys_of(columns_in(values))
@@ -100,9 +103,7 @@ class Rows(Machine):
             return array.take(option if array.shape[1] == 1 else rows)
 
         moves = None if self.moves is None else self.moves.take(option)
-        frontier = Frontier(mapped(values, gathered), scores, self.trails.take(state), moves)
-        frontier.unmerged = merge
-        return frontier
+        return Frontier(mapped(values, gathered), scores, self.trails.take(state), moves, merge)
 
     def apply(self, builtin: Builtin, operands: Sequence[Value]) -> Value:
         if builtin.arity is None and len(operands) > 2:

@@ -1,5 +1,6 @@
 """Carries rows from one decision to the next, and remembers how each was reached."""
 
+import math
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
@@ -9,6 +10,7 @@ import numpy as np
 
 from vhd.compiler.errors import EngineError, NoLegalPlan
 from vhd.compiler.support.dp.columns import Array
+from vhd.compiler.support.dp.dominance import undominated
 from vhd.compiler.support.dp.frontier import Frontier, Point, mapped
 from vhd.compiler.support.dp.options import Options
 from vhd.compiler.support.dp.rows import EXACT_FLOATS, Rows
@@ -16,9 +18,10 @@ from vhd.compiler.support.dp.tables import Table
 from vhd.compiler.support.effort import OverBudget, projected_rows
 from vhd.compiler.support.machine import Guarded
 from vhd.compiler.support.numbers import Value
-from vhd.compiler.support.scalar import Domain, Move
+from vhd.compiler.support.scalar import Domain, Move, flatten
 
 CHUNK = 1 << 16  # rows at a time, so that a stretch's columns stay in cache
+WORTH_THINNING = 40
 MAX_HISTORY = 150_000_000
 
 # Freeing one large block makes glibc keep later ones, instead of faulting in fresh pages for each.
@@ -38,6 +41,8 @@ class Sweep(Rows):
         self.budget, self.decisions_left = budget, decisions
         self.opening = deque(opening)
         self.forced: Move | None = None
+        self.pause: float = 0  # decisions until states are next thinned by dominance
+        self.patience = 0
         self.resumed: Frontier | None = None
         self.sizes: dict[str, list[int]] = {}  # the rows of each visit to each action
         self.screened: dict[str, tuple[object, Frontier | None]] = {}
@@ -120,20 +125,42 @@ class Sweep(Rows):
         self.start(rows.scores, rows.trails)
         return _copied(rows.values)
 
-    def gather(self, *values: Value, earlier: Point | None = None) -> Frontier:
-        """The states at a decision, less those that `earlier` rounds reached at no more cost."""
+    def gather(
+        self, *values: Value, earlier: Point | None = None, better: Sequence[int] = ()
+    ) -> Frontier:
+        """The states at a decision, less those that `earlier` rounds or `better` states beat."""
         here = self._untouched(values)
         if here is None:
             here = self.depart(values)
             if here is None:
                 raise Exhausted
             here.tighten()
+        # Within the rounds of a repeat, a state that has done more has also paid more.
+        if better and not (earlier and earlier.parts):
+            here = self._thinned(here, better)
         self.resumed = None
         self.forced = self.opening.popleft() if self.opening else None
         if earlier and not self.forced and (here := earlier.improved_by(here)) is None:
             raise Exhausted
         self.decisions_left -= 1
         return here
+
+    def assume_nonnegative(self, *params: tuple[Value, int]) -> None:
+        """The proof of which states are better holds only if these, each with its rank, are."""
+        if any(min(flatten(*param)) < 0 for param in params):
+            self.pause = math.inf
+
+    def _thinned(self, here: Frontier, better: Sequence[int]) -> Frontier:
+        if here.scores.size < WORTH_THINNING:
+            return here
+        self.pause -= 1
+        if self.pause >= 0:
+            return here
+        kept = undominated(here, better)
+        # Where it finds little, it is tried ever more rarely.
+        self.patience = 4 * self.patience + 3 if kept.scores.size > 0.75 * here.scores.size else 0
+        self.pause = self.patience
+        return kept
 
     def act(
         self,

@@ -58,10 +58,12 @@ class Table(Cells):
     def with_cells(self, cells: list[Value]) -> "Table":
         return Table(self.machine, self.axes, cells, self.size, self.packing)
 
+    def separate(self) -> list[Value]:
+        """One value for each cell."""
+        return [*map(self._field, range(self.size))] if self.packing else self.cells
+
     def unpack(self) -> None:
-        if self.packing:
-            self.cells = [self._field(position) for position in range(self.size)]
-            self.packing = None
+        self.cells, self.packing = self.separate(), None
 
     def pack(self, low: int, high: int) -> None:
         """Packs the cells in fields that hold `low..high`, if those fit in a word."""
