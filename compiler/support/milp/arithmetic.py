@@ -41,7 +41,10 @@ class Arithmetic(Logic):
         """A new value that always equals one of `values`."""
         listing = (lambda: union_of(values)) if all(map(is_finite, values)) else None
         whole = all(map(is_whole, values))
-        return self.derived(label, bounds, whole, listing, lambda: denominator_of(*values), write)
+        result = self.derived(label, bounds, whole, listing, lambda: denominator_of(*values), write)
+        for variable in result.terms if type(result) is Linear else ():
+            variable.options = values
+        return result
 
     def least(self, values: Sequence[Value]) -> Value:
         self.learn_bounds()
@@ -160,12 +163,19 @@ class Arithmetic(Logic):
         result = total([b * base, *(self.gated(bit, b) * weight for weight, bit in parts)])
         return self.bounded(result, *bounds)
 
-    def in_bits(self, value: Linear) -> tuple[Value, list[tuple[Value, Value]]]:
+    def in_bits(self, value: Value) -> tuple[Value, list[tuple[Value, Value]]]:
         """A finite value as a constant plus weighted 0/1 expressions."""
+        if type(value) is not Linear:
+            return value, []
         scale, (low, high) = denominator_of(value), interval(value)
         count = round((high - low) * scale).bit_length() if scale else math.inf
         if len(value.terms) <= count and all(v.whole and v.declared == (0, 1) for v in value.terms):
             return value.constant, [(w, self.expression(v)) for v, w in value.terms.items()]
+        if not scale and _is_sum_of_ints(value) and _spread(value) > math.log2(SMALL_TABLE):
+            # Its weights share no grid, but each of its variables has one.
+            split = [(w, self.in_bits(self.expression(v))) for v, w in value.terms.items()]
+            base = value.constant + sum(w * own for w, (own, _) in split)
+            return base, [(w * unit, bit) for w, (_, own) in split for unit, bit in own]
         if not scale:
             return 0, list(self.cases(value).items())
         key = "bits", value.key
@@ -314,4 +324,12 @@ def _spread(value: Linear) -> float:
     if is_boolean(value):
         return 0
     scale = denominator_of(value)
-    return math.log2(1 + max(0, value.high - value.low) * scale) if scale else math.inf
+    if scale:
+        return math.log2(1 + max(0, value.high - value.low) * scale)
+    if _is_sum_of_ints(value):
+        return sum(math.log2(1 + max(0, v.high - v.low)) for v in value.terms)
+    return math.inf
+
+
+def _is_sum_of_ints(value: Linear) -> bool:
+    return all(variable.whole for variable in value.terms)

@@ -43,7 +43,7 @@ class Builder:
             raise EngineError(
                 f"too large for the MILP: over {MAX_VARIABLES:,} variables", self.line
             )
-        self.variables.append(Variable(name, self.line, low, high, integer))
+        self.variables.append(Variable(name, len(self.variables), self.line, low, high, integer))
         return self.variables[-1]
 
     def expression(self, variable: Variable) -> Value:

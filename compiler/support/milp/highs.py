@@ -13,8 +13,10 @@ import numpy as np
 from vhd.compiler.errors import EngineError
 from vhd.compiler.support.effort import OverBudget, TimedOut
 from vhd.compiler.support.milp.builder import Lowered
+from vhd.compiler.support.milp.conflicts import Cut, cut_from
 from vhd.compiler.support.milp.linear import Variable
-from vhd.compiler.support.milp.matrices import Array, Matrices
+from vhd.compiler.support.milp.matrices import Matrices
+from vhd.compiler.support.milp.scaling import Array
 
 OPTIONS = {
     "output_flag": False,
@@ -34,18 +36,21 @@ OPTIONS = {
     "mip_heuristic_run_root_reduced_cost": False,
 }
 PROXIMAL_STEPS = 40
+MAX_CUTS = 200
 _STATUS = highspy.HighsModelStatus
 
 
 class Effort(NamedTuple):
     seconds: float
     work: float | None = None  # unlike time, this gives the same outcome on a loaded machine
+    rescale: bool = True
 
 
 class Outcome(NamedTuple):
     bound: float  # no plan is better
     slack: float  # how far a plan that attains the bound may be from it, through round-off
     solution: dict[Variable, float]
+    rescaled: bool = False
 
 
 def optimize(model: Lowered, effort: Effort) -> Outcome | None:
@@ -62,7 +67,10 @@ def outcomes(model: Lowered, effort: Effort, relax: bool = True) -> Iterator[Out
     if not model.variables:
         yield Outcome(model.constant, 1e-6, {})
         return
-    session = _Session(Matrices(model), effort)
+    session = _Session(Matrices(model, effort.rescale), effort)
+    if model.squares:
+        yield _quadratic(session)
+        return
     integers = session.matrices.integers
     if relax and integers.any():
         yield session.outcome(np.zeros_like(integers))
@@ -72,6 +80,16 @@ def outcomes(model: Lowered, effort: Effort, relax: bool = True) -> Iterator[Out
     yield session.outcome(integers)
 
 
+def _quadratic(session: "_Session") -> Outcome | None:
+    """Units that fit the bounds do not fit an optimum far inside them, so both are tried."""
+    try:
+        return session.quadratic_outcome()
+    except EngineError as error:
+        if error.timed_out or not session.matrices.rescaled:
+            raise
+    return _Session(Matrices(session.model, rescale=False), session.effort).quadratic_outcome()
+
+
 class _Session:
     def __init__(self, matrices: Matrices, effort: Effort) -> None:
         self.matrices, self.model, self.effort = matrices, matrices.model, effort
@@ -79,6 +97,7 @@ class _Session:
         self.configure(OPTIONS | {"time_limit": float(effort.seconds)})
         self.work_left = math.inf if effort.work is None else effort.work
         self.interrupted = False
+        self.cuts: list[Cut] = []
 
     def configure(self, options: dict[str, Any]) -> None:
         for name, value in options.items():
@@ -128,7 +147,7 @@ class _Session:
         reason = self.highs.modelStatusToString(status)
         raise EngineError(f"the MILP proved no optimum: HiGHS reports `{reason}`", line)
 
-    def outcome(self, integers: Array) -> Outcome | None:
+    def load(self, integers: Array) -> None:
         m = self.matrices
         # Presolve pays by removing what unrolling adds, and only where there is branching to do.
         defined = sum(variable.definition is not None for variable in self.model.variables)
@@ -138,25 +157,42 @@ class _Session:
             m.floors, m.limits, m.starts, m.columns, m.weights, integers.astype(np.int32),
         )  # fmt: skip
         self.checked(status, "the model")
-        if self.model.squares:
-            return self.quadratic_outcome()
-        point = self.run(branching=bool(integers.any()))
-        if point is None:
-            return None
-        value = float(m.cost @ point)
-        slack = 1e-11 * float(abs(m.cost) @ abs(point))
-        if integers.any():
+        for limit, columns, weights in self.cuts:
+            self.highs.addRow(-math.inf, limit, len(columns), columns, weights)
+
+    def outcome(self, integers: Array) -> Outcome | None:
+        m = self.matrices
+        while True:
+            self.load(integers)
+            point = self.run(branching=bool(integers.any()))
+            if point is None:
+                return None
+            value = float(m.cost @ point)
+            slack = 1e-11 * float(abs(m.cost) @ abs(point))
+            if not integers.any():
+                return self.unscaled(value, slack, point)
             value = min(value, self.highs.getInfo().mip_dual_bound)
             slack += 2e-9 * float(abs(m.cost).max())
-            point = self.polished(point, integers)
-        return self.unscaled(value, slack, point)
+            exact = self.polished(point, integers)
+            if exact is not None or not self.cuts_off(point, integers):
+                return self.unscaled(value, slack, point if exact is None else exact)
+
+    def cuts_off(self, point: Array, integers: Array) -> bool:
+        """Called when the rows cannot be met with the integers of `point`."""
+        if len(self.cuts) >= MAX_CUTS or (integers != self.matrices.integers).any():
+            return False
+        _, found, ray = self.highs.getDualRay()
+        cut = found and cut_from(self.matrices, -np.array(ray)[: len(self.matrices.limits)], point)
+        self.cuts += [cut] if cut else []
+        return bool(cut)
 
     def unscaled(self, value: float, slack: float, point: Array) -> Outcome:
         bound = value / self.matrices.scale + self.model.constant
         slack = 1e-6 + slack / abs(self.matrices.scale) + 1e-12 * abs(bound)
-        return Outcome(bound, slack, dict(zip(self.model.variables, point.tolist())))
+        solution = dict(zip(self.model.variables, (point * self.matrices.units).tolist()))
+        return Outcome(bound, slack, solution, self.matrices.rescaled)
 
-    def polished(self, point: Array, integers: Array) -> Array:
+    def polished(self, point: Array, integers: Array) -> Array | None:
         """Solves again with the integers fixed, since a big-M multiplies their round-off."""
         fixed = integers.nonzero()[0].astype(np.int32)
         point[fixed] = np.rint(point[fixed])
@@ -164,8 +200,7 @@ class _Session:
             return point
         self.highs.changeColsIntegrality(len(fixed), fixed, np.zeros(len(fixed), np.uint8))
         self.highs.changeColsBounds(len(fixed), fixed, point[fixed], point[fixed])
-        exact = self.run()
-        return point if exact is None else exact
+        return self.run()
 
     def quadratic_outcome(self) -> Outcome | None:
         """The bound does not rest on the QP solver: a convex function lies above its tangent.
@@ -173,7 +208,8 @@ class _Session:
         HiGHS can fail where the objective is flat in some direction. Then a square that pulls
         toward the last point removes the flatness, and its bias dies out as the point settles.
         """
-        cost, hessian = self.matrices.cost, self.matrices.hessian()
+        self.load(self.matrices.integers)
+        cost, (hessian, curvature) = self.matrices.cost, self.matrices.hessian()
         self.configure({"qp_iteration_limit": 1000 + 50 * len(cost)})  # it can cycle
         point, pull = np.zeros_like(cost), 0.0
         for _ in range(PROXIMAL_STEPS):
@@ -187,8 +223,8 @@ class _Session:
             if found is None:
                 return None
             point, slope = found, cost + hessian @ found
-            value, corner = float((cost + slope) @ point) / 2, self.minimum(slope, None)
-            shortfall = math.inf if corner is None else float(slope @ (point - corner))
+            value = float((cost + slope) @ point) / 2
+            shortfall = self.shortfall(point, slope, curvature)
             slack = 1e-8 * abs(value)
             if shortfall <= slack + 5e-7 * abs(self.matrices.scale):
                 break
@@ -196,6 +232,22 @@ class _Session:
         else:
             raise EngineError("the QP proved no optimum: it does not converge", self.model.line)
         return self.unscaled(value - shortfall, slack, point)
+
+    def shortfall(self, point: Array, slope: Array, curvature: float) -> float:
+        """How far below `point` the objective can go.
+
+        Over wide bounds the noise in `slope` adds up. But where the objective curves in every
+        direction, the tangent is followed for one unit only: beyond, the curve outgrows it.
+        """
+        m, curves = self.matrices, curvature > 1e-6
+        every = np.arange(len(point), dtype=np.int32)
+        if curves:
+            near = np.maximum(m.lows, point - 1), np.minimum(m.highs, point + 1)
+            self.highs.changeColsBounds(len(every), every, *near)
+        corner = self.minimum(slope, None)
+        self.highs.changeColsBounds(len(every), every, m.lows, m.highs)
+        fall = math.inf if corner is None else float(slope @ (point - corner))
+        return max(fall, max(0, fall) ** 2 / (2 * curvature)) if curves else fall
 
     def minimum(self, cost: Array, hessian: Array | None) -> Array | None:
         self.highs.changeColsCost(len(cost), np.arange(len(cost), dtype=np.int32), cost)

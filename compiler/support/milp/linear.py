@@ -1,11 +1,14 @@
 """Variables, and the linear and quadratic expressions over them."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
 from vhd.compiler.support.machine import Symbolic
 from vhd.compiler.support.numbers import Value
+
+MAX_SPLITS = 4  # how many of an update's `min`s and conditions are taken case by case
 
 
 class Definition:
@@ -25,11 +28,13 @@ class Definition:
 class Variable:
     __slots__ = (
         "declared", "definition", "denominator", "enforce", "finite", "group", "high", "index",
-        "integer", "line", "low", "name", "rivals", "values", "whole",
+        "integer", "line", "low", "name", "number", "options", "rivals", "values", "whole",
     )  # fmt: skip
 
-    def __init__(self, name: str, line: int, low: Value, high: Value, integer: bool) -> None:
-        self.name, self.line = name, line
+    def __init__(
+        self, name: str, number: int, line: int, low: Value, high: Value, integer: bool
+    ) -> None:
+        self.name, self.number, self.line = name, number, line
         self.index: tuple[int, ...] = ()
         self.declared = low, high
         self.low, self.high = low, high  # narrowed by each `require` that every plan meets
@@ -37,6 +42,7 @@ class Variable:
         self.whole = self.finite = integer  # as the language does
         self.definition: Definition | None = None
         self.group: list[Variable] | None = None  # binaries of which exactly one is 1
+        self.options: Sequence[Value] = ()  # if it always equals one of them
         self.rivals: Sequence[Value] = ()  # if it is their minimum
         # Lazy facts about a finite value: what it can be, and an int that makes it whole.
         self.values: Callable[[], set[Value] | None] | None = None
@@ -178,8 +184,64 @@ def _correlate(value: Linear, least: Variable) -> None:
         value.high = min(value.high, pick(high for _, high in spans))
 
 
+def bound_update(old: Linear, new: Linear) -> None:
+    """Narrows the bounds of `new` by trying each option of what the update has added to `old`.
+
+    Intervals forget that `x + min(y, cap - x)` stays under `cap`, and that what `x` loses under a
+    condition is at most `x`. They can then double at each update, and the big-Ms with them.
+    """
+    anchor = max(old.terms, key=lambda variable: variable.number)
+
+    def added_to(value: Value) -> list[Variable]:
+        terms = value.terms if type(value) is Linear else ()
+        return [v for v in terms if v.number > anchor.number and 0 < len(v.options) <= 3]
+
+    def span(value: Value, splits: int) -> tuple[Value, Value]:
+        if type(value) is not Linear:
+            return value, value
+        added = added_to(value)
+        if not added or not splits:
+            share = value.terms.get(anchor, 0) / old.terms[anchor]
+            rest = _of_terms(weighted_total(((1, value), (-share, old)), 0))
+            ends = sorted(share * end for end in interval(old))
+            low, high = _of_terms(value)
+            return max(low, rest[0] + ends[0]), min(high, rest[1] + ends[1])
+        latest = max(added, key=lambda variable: variable.number)
+        weight = value.terms[latest]
+        others = {v: w for v, w in value.terms.items() if v is not latest}
+        without = Linear(value.model, others, value.constant, (0, 0), False, False)
+        cases = (weighted_total(((1, without), (weight, each)), 0) for each in latest.options)
+        lows, highs = zip(*(span(case, splits - 1) for case in cases))
+        # A minimum is below all of its options at once.
+        low = max(lows) if latest.rivals and weight < 0 else min(lows)
+        return low, min(highs) if latest.rivals and weight > 0 else max(highs)
+
+    added, reads_old = set(added_to(new)), False
+    if len(added) > MAX_SPLITS:
+        return
+    for _ in range(MAX_SPLITS):
+        options = [option for v in added for option in v.options if type(option) is Linear]
+        reads_old = reads_old or any(anchor in option.terms for option in options)
+        added = {variable for option in options for variable in added_to(option)}
+    if reads_old:
+        low, high = span(new, MAX_SPLITS)
+        noise = 1e-13 * max(map(abs, (low, high, *interval(old))))
+        low, high = low - noise, high + noise
+        if noise < 0.1:
+            new.low = max(new.low, math.ceil(low) if new.whole else low)
+            new.high = min(new.high, math.floor(high) if new.whole else high)
+
+
 def interval(value: Value) -> tuple[Value, Value]:
     """The tightest bounds known: those carried along, and those that its variables give now."""
+    if type(value) is not Linear:
+        return value, value
+    low, high = _of_terms(value)
+    value.low, value.high = max(value.low, low), min(value.high, high)
+    return value.low, value.high
+
+
+def _of_terms(value: Value) -> tuple[Value, Value]:
     if type(value) is not Linear:
         return value, value
     low = high = value.constant
@@ -188,8 +250,7 @@ def interval(value: Value) -> tuple[Value, Value]:
             low, high = low + weight * variable.low, high + weight * variable.high
         else:
             low, high = low + weight * variable.high, high + weight * variable.low
-    value.low, value.high = max(value.low, low), min(value.high, high)
-    return value.low, value.high
+    return low, high
 
 
 def is_whole(value: Value) -> bool:

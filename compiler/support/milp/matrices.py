@@ -2,17 +2,15 @@
 
 import math
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
 from vhd.compiler.errors import EngineError, SpecError
 from vhd.compiler.support.milp.builder import Lowered
-
-Array = np.ndarray[Any, Any]
+from vhd.compiler.support.milp.scaling import COMFORTABLE, Array, units_of
 
 # Past these, HiGHS's tolerances no longer tell a right answer from a wrong one.
-MAX_SWITCHED_COEFFICIENT = 1e8  # on an integer variable
+MAX_SWITCHED_COEFFICIENT = 1e8  # on an integer variable, in grains of its row
 MAX_COEFFICIENT = 1e13
 MIN_COEFFICIENT = 1e-11
 MAX_BOUND = 1e18
@@ -20,7 +18,7 @@ MAX_QUADRATIC_VARIABLES = 5000
 
 
 class Matrices:
-    def __init__(self, model: Lowered) -> None:
+    def __init__(self, model: Lowered, rescale: bool) -> None:
         self.model, rows = model, model.rows
         self.column = {variable: k for k, variable in enumerate(model.variables)}
         self.integers = np.array([variable.integer for variable in model.variables])
@@ -31,18 +29,41 @@ class Matrices:
             cost = np.array([model.objective.get(v, 0) for v in model.variables], float)
         except OverflowError:
             raise EngineError("an int is too large for the MILP", model.line) from None
-        self.floors = np.where([row.equality for row in rows], self.limits, -np.inf)
         self.columns = np.array([self.column[v] for row in rows for v in row.terms], np.int32)
         self.starts = np.cumsum([0, *(len(row.terms) for row in rows)], dtype=np.int32)
+        owners = np.repeat(np.arange(len(rows)), np.diff(self.starts))
+        reach = np.maximum(-self.lows, self.highs)
+        with np.errstate(all="ignore"):  # what is not finite is refused next
+            units = units_of(owners, self.columns, self.weights, self.limits, reach, self.integers)
         largest = max([abs(cost).max(), *map(abs, model.squares.values())])
-        self._check_scale(largest)
-        # HiGHS's tolerances are absolute, so a small objective is scaled up.
-        self.scale = 2.0 ** -math.frexp(largest)[1] if 1e-300 < largest < 1 else 1.0
-        self.scale *= -1 if model.maximize else 1
-        self.cost = cost * self.scale
+        self._check_scale(largest, reach, units.grains[owners])
+        self.rescaled = rescale and max(units.columns.max(), units.rows.max(initial=1)) > 1
+        self.units = units.columns if self.rescaled else np.ones(len(cost))
+        if self.rescaled:
+            self.weights *= self.units[self.columns] / units.rows[owners]
+            self.limits /= units.rows
+            self.lows, self.highs = self.lows / self.units, self.highs / self.units
+        self.floors = np.where([row.equality for row in rows], self.limits, -np.inf)
+        self.squares = {
+            (self.column[a], self.column[b]): weight for (a, b), weight in model.squares.items()
+        }
+        self.scale = self._objective_scale(cost * self.units) * (-1 if model.maximize else 1)
+        self.cost = cost * self.units * self.scale
 
-    def _check_scale(self, largest_cost: float) -> None:
-        model, reach, size = self.model, np.maximum(-self.lows, self.highs), abs(self.weights)
+    def _objective_scale(self, cost: Array) -> float:
+        """A small objective is scaled up, and one that the units have made large, back down."""
+        squares = [w * self.units[a] * self.units[b] for (a, b), w in self.squares.items()]
+        sizes = abs(np.concatenate((cost, squares)))
+        largest = sizes.max()
+        if largest < 1:
+            return 2.0 ** -math.frexp(largest)[1] if largest > 1e-300 else 1.0
+        excess = min(largest / COMFORTABLE, self.units.max())
+        if not squares:  # a QP's bound is certified apart, so it may lose sight of a small cost
+            excess = min(excess, sizes[sizes > 0].min())
+        return 2.0 ** -max(0, math.frexp(excess)[1] - 1)
+
+    def _check_scale(self, largest_cost: float, reach: Array, grains: Array) -> None:
+        model, size = self.model, abs(self.weights)
 
         def refuse(what: str, number: float, line: int) -> None:
             raise EngineError(
@@ -51,7 +72,8 @@ class Matrices:
                 line,
             )
 
-        most = np.where(self.integers[self.columns], MAX_SWITCHED_COEFFICIENT, MAX_COEFFICIENT)
+        switched = np.minimum(MAX_SWITCHED_COEFFICIENT * grains, MAX_COEFFICIENT)
+        most = np.where(self.integers[self.columns], switched, MAX_COEFFICIENT)
         too_small = (size < MIN_COEFFICIENT) & (size * reach[self.columns] > 1e-9)
         for k in (~(size <= most) | too_small).nonzero()[0]:
             row = model.rows[np.searchsorted(self.starts, k, "right") - 1]
@@ -63,19 +85,19 @@ class Matrices:
         if not largest_cost <= MAX_COEFFICIENT:
             refuse("a coefficient", largest_cost, model.line)
 
-    def hessian(self) -> Array:
-        """HiGHS accepts an indefinite one and answers wrongly, so that is ruled out here."""
+    def hessian(self) -> tuple[Array, float]:
+        """With its least curvature. HiGHS accepts an indefinite one and answers wrongly."""
         model, count = self.model, len(self.cost)
         if count > MAX_QUADRATIC_VARIABLES:
             message = f"too large for the QP: over {MAX_QUADRATIC_VARIABLES:,} variables"
             raise EngineError(message, model.line)
         matrix = np.zeros((count, count))
-        for (a, b), weight in model.squares.items():
-            matrix[self.column[a], self.column[b]] += weight * self.scale
+        for (a, b), weight in self.squares.items():
+            matrix[a, b] += weight * self.scale * self.units[a] * self.units[b]
         matrix += matrix.T
         diagonal = np.count_nonzero(matrix) == np.count_nonzero(matrix.diagonal())
         curvatures = matrix.diagonal() if diagonal else np.linalg.eigvalsh(matrix)
         if curvatures.min() < -1e-12 * abs(curvatures).max() * (not diagonal):
             shape = "concave to maximize" if model.maximize else "convex to minimize"
             raise SpecError(f"with these params, the objective is not {shape}", model.line)
-        return matrix
+        return matrix, float(curvatures.min() - 1e-12 * curvatures.max())

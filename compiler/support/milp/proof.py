@@ -9,7 +9,7 @@ from vhd.compiler.support.milp.unrolling import Unrolling
 from vhd.compiler.support.numbers import ABSOLUTE_TOLERANCE, Value
 from vhd.compiler.support.scalar import Move
 
-MARGINS = (2 * ABSOLUTE_TOLERANCE, 100 * ABSOLUTE_TOLERANCE)
+MARGINS = (2 * ABSOLUTE_TOLERANCE, 100 * ABSOLUTE_TOLERANCE, 10_000 * ABSOLUTE_TOLERANCE)
 SHARE_OF_GAP = 1e-4
 
 
@@ -21,9 +21,10 @@ def solve(
     opening: Sequence[Move],
     seconds: float,
     work: float | None,
+    rescale: bool = True,
 ) -> tuple[Value, list[Move]]:
     """`replay` gives a plan's objective, or None if it is not legal, and raises on a spec error."""
-    effort = Effort(seconds, work)
+    effort = Effort(seconds, work, rescale)
 
     def build(closure: Closure, hunting: bool = False) -> Unrolling:
         model = Unrolling(opening, closure, hunting)
@@ -78,6 +79,13 @@ def solve(
                     value, tight, SHARE_OF_GAP * (gap if baseline is not None else max(1, gap))
                 ):
                     return value, plan
+    if value is None and not all(variable.finite for variable in model.variables):
+        # Sums of billions break a tight `require` through round-off alone, so step inside it.
+        inside = run(model := build(Closure(MARGINS[-1], reach=-MARGINS[1])))
+        if inside and _attains(value := replay(plan := model.plan(inside.solution)), closed):
+            return value, plan
+    if closed.rescaled:  # larger units can blur a margin, or a small amount under a wide bound
+        return solve(unroll, data, replay, baseline, opening, seconds, work, rescale=False)
     found = "is refused" if value is None else f"gives {value}"
     message = f"the MILP's bound is {closed.bound}, but on replay its plan {found}"
     raise EngineError(f"{message}: the numbers may be too far apart in scale")

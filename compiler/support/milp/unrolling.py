@@ -8,7 +8,7 @@ from vhd.compiler.support.builtins import Builtin
 from vhd.compiler.support.machine import Cells, Guarded, Loop
 from vhd.compiler.support.milp.arithmetic import Arithmetic
 from vhd.compiler.support.milp.builder import Lowered
-from vhd.compiler.support.milp.linear import Linear, Variable, interval, total
+from vhd.compiler.support.milp.linear import Linear, Variable, bound_update, interval, total
 from vhd.compiler.support.milp.logic import Closure
 from vhd.compiler.support.numbers import Value, at_most
 from vhd.compiler.support.scalar import Domain, Move, flatten, nest
@@ -48,7 +48,11 @@ class Unrolling(Arithmetic):
             self.gains.append(self.where(self.active, amount, 0) * weight)
 
     def assign(self, old: Value, new: Value) -> Value:
+        if type(old) is Linear and type(new) is Linear:
+            bound_update(old, new)
         value = super().assign(old, new)
+        if type(old) is Linear and type(value) is Linear and value is not new:
+            bound_update(old, value)
         if type(old) is not Linear or type(value) is not Linear:
             return value
         if min(len(old.terms), len(value.terms)) < LONGEST_RUNNING_SUM:
