@@ -26,7 +26,7 @@ def score_by_rote(instance, moves):
     seat, rote = Seat(instance.problem, None, {}), cycle(moves)
     while seat.playing:
         move = next(rote)
-        seat.call(move if seat.allows(move) else seat.default())
+        seat.call(move if seat.allows(move) else seat.defaults()[0])
     return max(0, instance.score(instance.problem.value_of(seat.moves)))
 
 
@@ -64,5 +64,5 @@ def test_the_default_policy_can_take_over_from_any_play(name):
     for instance in instances(name, COUNT)[:10]:
         seat, rng = Seat(instance.problem, None, {}), Random(instance.seed)
         while seat.playing:
-            assert seat.allows(seat.default())
+            assert seat.allows(seat.defaults()[0])
             seat.call(random_move(seat, rng))
