@@ -21,7 +21,7 @@ def by_name(
         sent = unwrapped(sent)
         if sent is None or (isinstance(sent, str) and not sent.strip()) or sent == []:
             sent = {}
-    elif len(sent) == len(known) and all(name in sent for name in known):
+    elif len(sent) == len(known) and all(map(sent.__contains__, known)):
         return sent
     takes = f"`{tool}` takes {', '.join(known) or 'no arguments'}"
     if not isinstance(sent, Mapping):

@@ -1,11 +1,9 @@
 """One play of an instance: turns, probes, transactional calls and the reward."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
-
-from attrs import field, frozen
 
 from vhd.compiler.errors import DataError, LocatedError, did_you_mean
 from vhd.compiler.support.numbers import Value
@@ -14,22 +12,46 @@ from vhd.compiler.support.values import quoted
 from vhd.runtime.answers import answered_calls
 from vhd.runtime.calls import Malformed, by_name, read_arguments, text_argument
 from vhd.runtime.instance import Instance
-from vhd.runtime.presentation import MAX_CALLS, to_json
+from vhd.runtime.presentation import MAX_CALLS
 from vhd.runtime.problem import Run, Step
 from vhd.runtime.sandbox import Sandbox
+
+Report = dict[str, Any]
 
 FORMS = ("agentic", "informed", "written")
 
 
-@frozen
 class Reply:
-    ok: bool
-    data: dict[str, Any]
-    _render: Callable[[Mapping[str, Any]], str] = field(default=to_json, eq=False, repr=False)
+    """Its content is put together when it is first read, which a replay may never do."""
+
+    __slots__ = ("_data", "_render", "ok")
+
+    def __init__(
+        self,
+        ok: bool,
+        data: Report | Callable[[], Report],
+        render: Callable[[Report], str] = to_json,
+    ) -> None:
+        self.ok, self._data, self._render = ok, data, render
+
+    @property
+    def data(self) -> Report:
+        if callable(self._data):
+            self._data = self._data()
+        return self._data
 
     @property
     def text(self) -> str:
         return self._render(self.data)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reply) and (self.ok, self.data) == (other.ok, other.data)
+
+    def __repr__(self) -> str:
+        return f"Reply(ok={self.ok}, data={self.data})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reply, (self.ok, self.data, self._render)
 
 
 class Episode:
@@ -54,7 +76,7 @@ class Episode:
         self.unclipped: float | None = None
         with self._problem.tracing:
             self._run = Run(self._problem)
-            self._opening = self._report(self._events())
+            self._opening = self._report(self._events())()
 
     @property
     def done(self) -> bool:
@@ -99,8 +121,8 @@ class Episode:
             except Malformed as fault:
                 ok, report = False, {"error": str(fault)}
             in_play = lookup != "python" if lookup else tool in presentation.playable
-            report = self._report(report, ok and in_play and self.form != "written")
-            return Reply(ok, report, presentation.render)
+            with_status = ok and in_play and self.form != "written"
+            return Reply(ok, self._report(report, with_status), presentation.render)
         except ArithmeticError as fault:
             # The cause may quote hidden data, so only the host is told it.
             self.ending, self.error = (
@@ -143,11 +165,11 @@ class Episode:
     def _sandbox(self) -> Sandbox:
         return Sandbox()
 
-    def _python(self, tool: str, sent: object) -> tuple[bool, dict[str, Any]]:
+    def _python(self, tool: str, sent: object) -> tuple[bool, Report]:
         self.python_calls += 1
         return self._sandbox.run(text_argument(by_name(tool, sent, ["code"]), "code"))
 
-    def _write(self, tool: str, sent: object) -> tuple[bool, dict[str, Any]]:
+    def _write(self, tool: str, sent: object) -> tuple[bool, Report]:
         """One step of a written plan. It shows nothing, and a faulty one ends the episode."""
         if tool not in self._presentation.playable:
             python = self._presentation.name_of("python")
@@ -160,7 +182,7 @@ class Episode:
             self.ending = "bad_answer"
         return ok, {} if ok else report
 
-    def _dispatch(self, name: str, sent: object) -> tuple[bool, dict[str, Any]]:
+    def _dispatch(self, name: str, sent: object) -> tuple[bool, Report]:
         presentation, decision = self._presentation, self._run.decision
         assert decision
         if (tool := presentation.playable.get(name)) is None:
@@ -178,11 +200,11 @@ class Episode:
     def _read(self, tool: str, sent: object) -> list[Value]:
         return read_arguments(self._problem, tool, sent)
 
-    def _play(self, move: Move) -> tuple[bool, dict[str, Any]]:
+    def _play(self, move: Move) -> tuple[bool, Report]:
         self.turns_left -= 1
         return self._probe(move) if move[0] in self._interface["probes"] else self._act(move)
 
-    def _act(self, move: Move) -> tuple[bool, dict[str, Any]]:
+    def _act(self, move: Move) -> tuple[bool, Report]:
         try:
             self._run.play(move)
         except Refusal as refusal:
@@ -193,7 +215,7 @@ class Episode:
         self.moves.append(move)
         return True, self._events()
 
-    def _probe(self, move: Move) -> tuple[bool, dict[str, Any]]:
+    def _probe(self, move: Move) -> tuple[bool, Report]:
         (tool, arguments), problem = move, self._problem
         limit = problem.tool_function("limit", tool)(problem.values)
         if limit is not None and self.probes[tool] >= limit:
@@ -211,13 +233,15 @@ class Episode:
             report["calls_left"] = limit - self.probes[tool]
         return True, report
 
-    def _events(self) -> dict[str, Any]:
+    def _events(self) -> Report:
         shown = self._run.shown
-        events = self._presentation.events(shown) if shown else {}
+        if not shown:
+            return {}
+        events = self._presentation.events(shown)
         shown.clear()
         return events
 
-    def _report(self, report: dict[str, Any], with_status: bool = True) -> dict[str, Any]:
+    def _report(self, report: Report, with_status: bool = True) -> Callable[[], Report]:
         """Ends the episode if it is over, and adds to a reply what the player can now see."""
         run, instance = self._run, self.instance
         if run.decision is None:
@@ -229,11 +253,18 @@ class Episode:
             self.ending = "out_of_turns"
         elif self.calls >= MAX_CALLS + self._problem.turns * (self._problem.turns > MAX_CALLS):
             self.ending = "out_of_calls"
-        if with_status:
-            report |= self._presentation.status(None if self.ending else run.decision, run.state)
-        report["turns_left"] = self.turns_left
-        if self.ending:
-            report["done"] = True
-            if self.ending.startswith("out_of"):
-                report["unfinished"] = f"You are {self.ending.replace('_', ' ')}."
-        return report
+        presentation, ending, turns_left = self._presentation, self.ending, self.turns_left
+        decision = None if ending else run.decision
+        state = presentation.snapshot(run.state) if with_status else None
+
+        def completed() -> Report:
+            if state is not None:
+                report.update(presentation.status(decision, state))
+            report["turns_left"] = turns_left
+            if ending:
+                report["done"] = True
+                if ending.startswith("out_of"):
+                    report["unfinished"] = f"You are {ending.replace('_', ' ')}."
+            return report
+
+        return completed

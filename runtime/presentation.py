@@ -31,8 +31,11 @@ HOW_TO_ANSWER = (
 )
 
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+
+
 def to_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return _ENCODER.encode(value)
 
 
 def shown(sets: Sets, value: Value, kind: str, rank: int) -> Value:
@@ -72,6 +75,9 @@ class Presentation:
             for name, about in (interface["state"] | interface["totals"]).items()
             if about["visible"]
         }
+        self._visible_arrays = [
+            (n, len(a["axes"])) for n, a in self.visible_state.items() if a["axes"]
+        ]
         # Each action, probe and look-up, by the name that it goes by here.
         self.playable = {tool: tool for tool in (*interface["actions"], *interface["probes"])}
         self.lookups: dict[str, str] = {}
@@ -160,6 +166,13 @@ class Presentation:
             how += f" Hidden values are not given. `{rules}` shows exactly what each call does."
         return how
 
+    def snapshot(self, state: Mapping[str, Value]) -> dict[str, Value]:
+        """The state as it is now. Play goes on to update its arrays in place."""
+        now = dict(state)
+        for name, rank in self._visible_arrays:
+            now[name] = self.sets.write(now[name], "int", rank)
+        return now
+
     def status(self, decision: Decision | None, state: Mapping[str, Value]) -> dict[str, Any]:
         status: dict[str, Any] = {}
         sets = self.sets
@@ -218,7 +231,7 @@ class Presentation:
 
     def tools(self) -> list[dict[str, Any]]:
         tools = []
-        for name, about in (self.interface["actions"] | self.interface["probes"]).items():
+        for name, about in self.problem.spec.tools.items():
             notes = [about["description"].format_map(self.fields), *terms(self.problem, name)]
             tools.append(
                 tool_schema(name, " ".join(filter(None, notes)), parameters(self.problem, name))

@@ -45,6 +45,7 @@ class Problem:
         attempt: int = 0,
     ) -> None:
         self.spec, self.seed = spec, seed
+        self._safe_ranges: dict[str, list[tuple[Value, Value, int]]] = {}
         interface = spec.interface
         for key in given:
             if key not in interface["sets"] and key not in interface["params"]:
@@ -98,12 +99,29 @@ class Problem:
         return self.tool_function("bounds", tool)(self.values, loops)  # type: ignore[no-any-return]
 
     def arguments_of(self, tool: str) -> dict[str, dict[str, Any]]:
-        interface = self.spec.interface
-        about = interface["actions"].get(tool) or interface["probes"][tool]
-        return about["arguments"]  # type: ignore[no-any-return]
+        return self.spec.tools[tool]["arguments"]  # type: ignore[no-any-return]
 
     def out_of_bounds(self, move: Move, loops: Mapping[str, int]) -> str | None:
         """What is wrong, if a cell of an argument is outside its bounds."""
+        if move[0] not in self._safe_ranges:
+            self._safe_ranges[move[0]] = self._safe_range(move[0])
+        for (low, high, rank), value in zip(self._safe_ranges[move[0]], move[1]):
+            cells = value if rank == 1 else flatten(value, rank)
+            if not low <= min(cells) or not max(cells) <= high:
+                return self._cell_out_of_bounds(move, loops)
+        return None
+
+    def _safe_range(self, tool: str) -> list[tuple[Value, Value, int]]:
+        """For each argument, a range that is within the bounds of every cell at every decision."""
+        ranks = [len(about["axes"]) for about in self.arguments_of(tool).values()]
+        if self.spec.tools[tool]["bounds_read"]:
+            return [(1, 0, rank) for rank in ranks]
+        return [
+            (max(low for low, _ in pairs), min(high for _, high in pairs), rank)
+            for pairs, rank in zip(self.bounds(tool, {}), ranks)
+        ]
+
+    def _cell_out_of_bounds(self, move: Move, loops: Mapping[str, int]) -> str | None:
         declared = self.arguments_of(move[0]).items()
         for (name, about), value, bounds in zip(declared, move[1], self.bounds(move[0], loops)):
             for k, cell in enumerate(flatten(value, len(about["axes"]))):

@@ -18,6 +18,7 @@ class Spec:
         self.artifacts = Artifacts(self.source, path)
         self.interface: dict[str, Any] = self.artifacts.interface
         self.name: str = self.interface["name"]
+        self.tools: dict[str, Any] = self.interface["actions"] | self.interface["probes"]
         self.sense = 1 if self.interface["maximize"] else -1
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -11,9 +11,9 @@ from attrs.validators import instance_of, matches_re, optional
 
 from vhd.compiler.errors import DataError
 from vhd.runtime.files import read_json, write_text
+from vhd.runtime.stored import Format
 
-FORMAT = "vhd-dataset"
-VERSION = 1
+FORMAT = Format("dataset", version=1)
 MANIFEST = "manifest.json"
 CARD = "README.md"
 NAME = re.compile(r"\w+", re.ASCII)  # file names are built from these
@@ -62,7 +62,7 @@ class Manifest:
         return {MANIFEST, CARD, *skins, *rest}
 
     def write(self, folder: Path) -> None:
-        content = {"format": FORMAT, "version": VERSION, **asdict(self)}
+        content = FORMAT.stamped(asdict(self))
         write_text(folder / MANIFEST, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 
     def card(self) -> str:
@@ -90,15 +90,5 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
         raise DataError(f"{folder} is not a dataset: it has no {MANIFEST}")
-    content = read_json(path)
-    if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
-        raise DataError(f"{path} is not the manifest of a vhd-play dataset")
-    if (version := content.pop("version", None)) != VERSION:
-        raise DataError(
-            f"{path} has format version {version}, and this release reads {VERSION}: "
-            "upgrade vhd-play"
-        )
-    try:
+    with FORMAT.reading(read_json(path), path) as content:
         return Manifest(**{**content, "parts": [Part(**part) for part in content["parts"]]})
-    except (KeyError, TypeError, ValueError) as error:
-        raise DataError(f"{path} is damaged: {error.args[0]}") from None

@@ -18,9 +18,9 @@ from vhd.runtime.evaluation.records import SERVER_ERROR, Key, Record
 from vhd.runtime.files import locked, read_json, write_text
 from vhd.runtime.journal import Journal, Row, drop_rows, read_journal
 from vhd.runtime.model_server import Message
+from vhd.runtime.stored import Format
 
-FORMAT = "vhd-run"
-VERSION = 1
+FORMAT = Format("run", version=1)
 MANIFEST = "run.json"
 EPISODES = "episodes.jsonl"
 
@@ -118,18 +118,8 @@ def _read_manifest(folder: Path) -> RunManifest:
     path = folder / MANIFEST
     if not path.is_file():
         raise DataError(f"{folder} is not a run: it has no {MANIFEST}")
-    content = read_json(path)
-    if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
-        raise DataError(f"{path} is not the manifest of a vhd-play run")
-    if (version := content.pop("version", None)) != VERSION:
-        raise DataError(
-            f"{path} has format version {version}, and this release reads {VERSION}: "
-            "upgrade vhd-play"
-        )
-    try:
+    with FORMAT.reading(read_json(path), path) as content:
         return RunManifest(**content)
-    except TypeError as error:
-        raise DataError(f"{path} is damaged: {error.args[0]}") from None
 
 
 @define
@@ -161,7 +151,7 @@ def writing_run(
             stack.enter_context(locked(folder))
             kept = _claim(folder, manifest, overwrite)
             manifest.planned = len(wanted | {record.key for record in kept})
-            content = {"format": FORMAT, "version": VERSION, **asdict(manifest)}
+            content = FORMAT.stamped(asdict(manifest))
             write_text(folder / MANIFEST, json.dumps(content, indent=2) + "\n")
         except OSError as error:
             raise DataError(f"cannot write to {folder}: {error.strerror}") from None

@@ -14,9 +14,9 @@ from vhd.compiler.errors import DataError
 from vhd.runtime.files import read_json, read_text
 from vhd.runtime.skins.checks import faults, slots_of
 from vhd.runtime.spec import Spec
+from vhd.runtime.stored import Format
 
-FORMAT = "vhd-skin"
-VERSION = 1
+FORMAT = Format("skin", version=1)
 
 
 @frozen
@@ -46,25 +46,16 @@ class Skin:
         return str((self.passage or {}).get("sha256", self.id))
 
     def stored(self) -> dict[str, Any]:
-        return {"format": FORMAT, "version": VERSION, **asdict(self)}
+        return FORMAT.stamped(asdict(self))
 
     def to_text(self) -> str:
         return json.dumps(self.stored(), indent=1, ensure_ascii=False) + "\n"
 
 
 def restored(stored: object, where: Path) -> Skin:
-    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-        raise DataError(f"{where} is not a vhd-play skin")
-    if (version := stored.get("version")) != VERSION:
-        raise DataError(
-            f"{where} has format version {version}, and this release reads {VERSION}: "
-            "upgrade vhd-play"
-        )
-    fields = {key: value for key, value in stored.items() if key not in ("format", "version")}
-    try:
-        return Skin(**fields | {"attempts": [Attempt(**each) for each in fields["attempts"]]})
-    except (KeyError, TypeError, ValueError) as error:
-        raise DataError(f"{where} is damaged: {error.args[0]}") from None
+    with FORMAT.reading(stored, where) as fields:
+        fields["attempts"] = [Attempt(**each) for each in fields["attempts"]]
+        return Skin(**fields)
 
 
 def read_skin(path: Path) -> Skin:

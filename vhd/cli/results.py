@@ -2,13 +2,11 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 
 import click
 from attrs import asdict
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
 from vhd.runtime.evaluation.comparison import Change
@@ -22,15 +20,6 @@ ALL = "all families"
 
 def workers_for(jobs: int) -> int:
     return min(os.cpu_count() or 1, 1 + jobs // JOBS_PER_WORKER)
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    errors = Console(stderr=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=errors, transient=errors.is_terminal) as bar:
-        task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def show_run(run: Run, as_json: bool) -> None:

@@ -1,14 +1,13 @@
 import json
 from collections.abc import Iterator
-from functools import partial
 
 import click
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
 from vhd.cli import options
+from vhd.cli.progress import counting
 from vhd.runtime.audit import COUNT, Report, audit
 
 
@@ -34,12 +33,8 @@ def command(
     as_json: bool,
 ) -> None:
     """Check that SPEC is sound, and measure how hard it is. Exits 1 if it is unsound."""
-    errors, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
-        task = bar.add_task("Auditing", total=count)
-        report = audit(
-            spec, count, seed, level, overrides, ray_address or workers, partial(bar.advance, task)
-        )
+    with counting("Auditing", count) as advance:
+        report = audit(spec, count, seed, level, overrides, ray_address or workers, advance)
     if as_json:
         click.echo(json.dumps(report.to_json()))
     else:

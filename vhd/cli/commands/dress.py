@@ -2,15 +2,14 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from functools import partial
 from pathlib import Path
 
 import click
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
 import vhd
+from vhd.cli.progress import counting
 from vhd.runtime.files import locked
 from vhd.runtime.model_server import CONCURRENCY, RETRIES, ModelServer, ServerError
 from vhd.runtime.setter.corpus import DOMAINS, read_corpus
@@ -120,10 +119,7 @@ def _claimed(folder: Path) -> Iterator[None]:
 
 
 def _ask(workshop: Workshop, server: ModelServer, max_tokens: int, constrained: bool) -> list[str]:
-    errors, columns = Console(stderr=True), (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=errors, transient=errors.is_terminal) as bar:
-        task = bar.add_task("Dressing", total=sum(map(workshop.is_open, workshop.jobs)))
-        advance = partial(bar.advance, task)
+    with counting("Dressing", sum(map(workshop.is_open, workshop.jobs))) as advance:
         return asyncio.run(ask_server(workshop, server, max_tokens, constrained, advance))
 
 

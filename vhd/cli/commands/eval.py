@@ -6,6 +6,7 @@ import click
 
 import vhd
 from vhd.cli import results
+from vhd.cli.progress import tracking
 from vhd.runtime import model_server
 from vhd.runtime.episode import FORMS
 from vhd.runtime.evaluation.evaluate import Player, evaluate
@@ -107,7 +108,7 @@ def command(
     dataset = vhd.open_dataset(folders[0])
     player = _player(len(dataset), **about_player)
     try:
-        with results.progress_bar("Playing") as progress:
+        with tracking("Playing") as progress:
             run = evaluate(
                 dataset,
                 player,

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
 import vhd
 from vhd.cli import options
+from vhd.cli.progress import counting
 from vhd.runtime.datasets.manifest import Part
 from vhd.runtime.datasets.recipe import read_recipe
 from vhd.runtime.datasets.writing import requests_for, write_dataset
@@ -60,14 +60,10 @@ def command(
         requests = requests_for(families, [count] * len(specs), "train", level, overrides)
     else:
         raise click.UsageError("give SPEC and -n, or --recipe")
-    total, errors = sum(request.count_ for request in requests), Console(stderr=True)
+    total = sum(request.count_ for request in requests)
     pool = ray_address or workers or min(os.cpu_count() or 1, 1 + total // ROWS_PER_WORKER)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=errors, transient=errors.is_terminal) as bar:
-        task = bar.add_task("Generating", total=total)
-        dataset = write_dataset(
-            requests, output, seed, skins, plain, pool, overwrite, lambda n: bar.advance(task, n)
-        )
+    with counting("Generating", total) as advance:
+        dataset = write_dataset(requests, output, seed, skins, plain, pool, overwrite, advance)
     _report(dataset.manifest.parts)
     click.echo(f"Wrote {len(dataset)} environments to {output}, with seed {dataset.manifest.seed}")
 

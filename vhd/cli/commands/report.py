@@ -4,6 +4,7 @@ import click
 
 import vhd
 from vhd.cli import results
+from vhd.cli.progress import tracking
 from vhd.report.page import EPISODES, REFERENCES, report_page
 from vhd.runtime.evaluation.runs import fingerprint, open_run
 from vhd.runtime.files import write_text
@@ -60,7 +61,7 @@ def command(
     found = {fingerprint(dataset): dataset for dataset in map(vhd.open_dataset, moved)}
     pairs = [(run, found.get(run.manifest.dataset_sha256) or run.dataset()) for run in runs]
     workers = workers or results.workers_for(len(played))
-    with results.progress_bar("Solving") as progress:
+    with tracking("Solving") as progress:
         page = report_page(pairs, episodes, references, ids, workers, progress)
     try:
         output.parent.mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from vhd.cli import results
+from vhd.cli.progress import tracking
 from vhd.runtime.evaluation.records import Record
 from vhd.runtime.evaluation.replay import rescore
 from vhd.runtime.evaluation.runs import open_run
@@ -29,7 +30,7 @@ def command(
 ) -> None:
     """Score a run's transcripts again by replay. Exits with 1 if a stored result differs."""
     run = open_run(folder)
-    with results.progress_bar("Replaying") as progress:
+    with tracking("Replaying") as progress:
         replayed, mismatches = rescore(run, run.dataset(dataset), output, overwrite, progress)
     results.show_run(replayed, as_json)
     for stored, found in mismatches[:MISMATCHES_SHOWN]:
