@@ -12,7 +12,7 @@ from vhd.compiler.support.values import quoted
 from vhd.runtime.answers import answered_calls
 from vhd.runtime.calls import Malformed, by_name, read_arguments, text_argument
 from vhd.runtime.instance import Instance
-from vhd.runtime.presentation import MAX_CALLS
+from vhd.runtime.presentation import MAX_CALLS, to_json
 from vhd.runtime.problem import Run, Step
 from vhd.runtime.sandbox import Sandbox
 

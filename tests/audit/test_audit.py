@@ -1,4 +1,5 @@
 import json
+from functools import partial
 from itertools import count
 
 import pytest
@@ -35,7 +36,7 @@ def test_a_good_family_has_no_findings():
 
 def test_a_path_that_varies_is_unsound(monkeypatch):
     ticks = count()
-    wrap(monkeypatch, Episode, "_report", lambda report, _: report | {"tick": next(ticks)})
+    wrap(monkeypatch, Episode, "_report", lambda read, _: partial(dict, read(), tick=next(ticks)))
     assert "same way twice" in found(doors(), "unsound")["paths"]
 
 
@@ -85,9 +86,9 @@ def test_a_leak_in_the_presentation_is_unsound(monkeypatch, method, leak, named)
     ("error", "named"), [("Refused", "the refusal of `stock`"), ("Unknown", "the free reply")]
 )
 def test_a_leak_in_an_error_is_unsound(monkeypatch, error, named):
-    def change(report, episode):
-        leaks = report.get("error", "").startswith(error)
-        return report | {"best": episode.instance.optimum} if leaks else report
+    def change(read, episode):
+        leaks = read().get("error", "").startswith(error)
+        return partial(dict, read(), best=episode.instance.optimum) if leaks else read
 
     wrap(monkeypatch, Episode, "_report", change)
     assert named in found(example("knapsack"), "unsound", 2)["leaks"]
