@@ -99,7 +99,7 @@ def _calls(value: object, tools: Collection[str]) -> list[Call] | None:
         value = next((value[key] for key in _PLAN_KEYS if key in value), list(value.values()))
     if not isinstance(value, list | tuple):
         return None
-    calls = [
+    calls: list[Call | None] = [
         (item, {}) if isinstance(item, str) and item in tools else _call(item, tools)
         for item in value
     ]

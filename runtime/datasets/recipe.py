@@ -45,7 +45,8 @@ def _check(place: str, split: str, entry: Any) -> None:
         if key not in KEYS:
             hint = did_you_mean(key, KEYS, f"a split has {', '.join(KEYS)}")
             raise DataError(f"{place} has an unknown key `{key}`; {hint}")
-        if type(value) is not KEYS[key] or (key == "families" and set(map(type, value)) != {str}):
+        bad_list = isinstance(value, list) and set(map(type, value)) != {str}
+        if type(value) is not KEYS[key] or bad_list:
             raise DataError(f"{place}: `{key}` must be {KINDS[KEYS[key]]}")
     for key in ("families", "environments"):
         if key not in entry:

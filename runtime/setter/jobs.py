@@ -50,7 +50,8 @@ def plan_jobs(families: Sequence[Family], count: int, passages: Sequence[Passage
             supply = supplies.get(domain) or supplies.get("")
             given = next(supply) if supply else None
             slug = "-".join(re.findall(r"[a-z0-9]+", domain.lower()))[:40]
-            stem = "-".join(filter(None, (family.name, slug, given and given.credit["sha256"][:6])))
+            digest = given.credit["sha256"][:6] if given else ""
+            stem = "-".join(filter(None, (family.name, slug, digest)))
             seen[stem] += 1
             jobs.append(Job(stem + f"_{seen[stem]}" * (seen[stem] > 1), family, domain, given))
     return jobs

@@ -18,7 +18,7 @@ async def ask_server(
     server: ModelServer,
     max_tokens: int,
     constrained: bool,
-    progress: Callable[[], None],
+    progress: Callable[[int], None],
 ) -> list[str]:
     """The server's failures. They count against no job, which stays open for the next run."""
     waiting = filter(workshop.is_open, workshop.jobs)
@@ -48,7 +48,7 @@ async def ask_server(
             except (ServerError, ContextOverflow) as error:
                 failures.append(str(error))
                 in_a_row += FAILURES_IN_A_ROW if isinstance(error, ServerUnusable) else 1
-            progress()
+            progress(1)
 
     async with server:
         await asyncio.gather(*(work() for _ in range(server.concurrency)))
