@@ -72,6 +72,9 @@ def can_end_early(loop: ir.Loop) -> bool:
 
 def has_weak_relaxation(block: ir.Block, varying: Varying) -> bool:
     """Whether state that decisions change goes through switches, tables or products."""
+    decisions = ir.find(block, ir.Decision)
+    if len(decisions) == 1 and not ir.find(tuple(ir.find(block, ir.Loop)), ir.Decision):
+        return False  # no state is carried, and the DP could only list the options
     changing = Varying(block, roots=("state", "var"))
     for node in ir.walk(block):
         if isinstance(node, ir.Ref) and changing(node.indices):

@@ -186,3 +186,48 @@ def test_bounds_that_stand_for_no_bound_at_all_in_a_quadratic():
     """)
     optima = [family.solve({"top": top}, seed=0).optimum for top in (1e4, 1e9)]
     assert optima[0] == pytest.approx(optima[1])
+
+
+def test_a_require_tames_a_wide_bound_in_an_action_that_may_not_be_called():
+    family = spec("""
+        family market
+        ordered set Day = 4
+        visible param top: real = 100
+        visible param price[Day]: real = [3, 1, 4, 2]
+        visible state stock: real = 50
+        visible total gain
+        maximize gain
+        turns len(Day)
+        play:
+            for t in Day:
+                action sell(x: real in 0..top):
+                    require x <= min(stock, 20) "too much"
+                    stock -= x
+                    gain += price[t] * x - 25
+                or action close():
+                    stop
+                or action wait():
+                    "Wait."
+                default close()
+    """)
+    assert [family.solve({"top": top}).optimum for top in (100, 1e12)] == pytest.approx([90, 90])
+
+
+def test_adding_to_a_chosen_cell_gives_the_assignment_model():
+    family = spec("""
+        family packing
+        set Item = 12
+        set Bin = 5
+        visible param size[Item]: real = uniform(2, 6)
+        visible state load[Bin]: real = 0
+        minimize sum(load[b] > 0 for b in Bin)
+        turns 1
+        play:
+            action pack(into[Item]: Bin):
+                for i in Item:
+                    load[into[i]] += size[i]
+                require max(load) <= 14 "too full"
+            default pack(into = [first(Bin) for i in Item])
+    """)
+    instance = family.solve({}, seed=0)
+    assert (instance.engine, instance.optimum) == ("milp", -(-sum(instance.data["size"]) // 14))

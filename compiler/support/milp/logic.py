@@ -1,7 +1,7 @@
 """Tests as 0/1 expressions: comparisons, `and`, and requiring them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from vhd.compiler.support import numbers
@@ -26,6 +26,8 @@ class Logic(Builder, Machine):
         self.has_open_sides = False
         self.caps: dict[object, Value] = {}  # on sums of terms, from each `require`
         self.required: list[Linear] = []  # those not yet used to tighten bounds
+        # Guards, each with the arguments that matter only where it holds.
+        self.scopes: list[tuple[Value, set[Variable]]] = []
         self.known: dict[object, Value] = {}  # equal expressions share their variables
 
     def sum(self, items: Value, zero: Value = 0) -> Value:
@@ -37,7 +39,7 @@ class Logic(Builder, Machine):
     def learn_bounds(self) -> None:
         """Lets each `require` so far shrink the big-Ms. A plain LP never pays for this."""
         for value in self.required:
-            _narrow(value)
+            _narrow(value, value.terms)
             self.caps[value.direction] = min(
                 -value.constant, self.caps.get(value.direction, math.inf)
             )
@@ -136,6 +138,9 @@ class Logic(Builder, Machine):
         """Where `guard` is 1, `value <= 0`."""
         if type(guard) is Linear:
             self.learn_bounds()
+            for scope, arguments in self.scopes:
+                if scope is guard and type(value) is Linear and self.label == "require":
+                    _narrow(value, arguments)
             most = interval(value)[1]
             if type(value) is Linear and len(value.terms) > 1:
                 most = min(most, self.caps.get(value.direction, math.inf) + value.constant)
@@ -187,7 +192,7 @@ class Logic(Builder, Machine):
         self.row(guard - test)
 
 
-def _narrow(value: Linear) -> None:
+def _narrow(value: Linear, variables: Container[Variable]) -> None:
     """Tightens the variables' bounds, given that `value <= 0`, so that big-Ms are small."""
     ends = [w * (v.low if w > 0 else v.high) for v, w in value.terms.items()]
     room = -value.constant - sum(ends)
@@ -196,7 +201,7 @@ def _narrow(value: Linear) -> None:
     room += 1e-12 * (abs(value.constant) + sum(map(abs, ends)))
     for variable, weight in value.terms.items():
         reach = room / abs(weight)
-        if reach < variable.high - variable.low:
+        if variable in variables and reach < variable.high - variable.low:
             reach = math.floor(reach + 1e-9) if variable.whole else reach + 1e-9
             if weight > 0:
                 variable.high = variable.low + reach

@@ -142,6 +142,19 @@ class Array(Cells):
         options = [(test, self.cells[position]) for position, test in self.candidates(index)]
         return self.machine.selected(options) if options else self.cells[0]
 
+    def __setitem__(self, index: Value, value: Value) -> None:
+        """`load[b] += w` adds to each cell a share of `w`, as a hand-written model does."""
+        if type(value) is not Linear or not self.varies(index):
+            return super().__setitem__(index, value)
+        model, change = self.machine, value - self.select(index)
+        if type(change) is Linear and len(change.terms) >= len(value.terms):
+            return super().__setitem__(index, value)
+        for position, named in self.candidates(index):
+            old = self.cells[position]
+            lows, highs = zip(interval(old), interval(value))
+            new = old + model.gated(model.both(model.active, named), change)
+            self.cells[position] = model.bounded(new, min(lows), max(highs))
+
 
 class Choice:
     """One decision: which action is called, and with which arguments."""
@@ -154,6 +167,7 @@ class Choice:
         self.forced: Move | None = None
         self.survivors: Value = False
         self.intact = True
+        model.scopes = []
         if type(self.reached) is not Linear and not self.reached:
             return
         if model.opening:
@@ -171,6 +185,8 @@ class Choice:
 
     def action(self, name: str) -> Guarded:
         self.name, self.model.active = name, self.taken[name]
+        self.own: set[Variable] = set()
+        self.model.scopes += [(self.taken[name], self.own), (self.reached, self.own)]
         return _Action(self)
 
     def close(self) -> None:
@@ -203,6 +219,7 @@ class Choice:
         if domain.kind != "member":
             variable = model.variable(name, low, high, integer=domain.kind != "real")
             variable.index = index
+            self.own.add(variable)
             return model.expression(variable)
         group = model.one_of(name, high - low + 1)
         for position, variable in enumerate(group, start=1):
