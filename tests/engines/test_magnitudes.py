@@ -231,3 +231,37 @@ def test_adding_to_a_chosen_cell_gives_the_assignment_model():
     """)
     instance = family.solve({}, seed=0)
     assert (instance.engine, instance.optimum) == ("milp", -(-sum(instance.data["size"]) // 14))
+
+
+@pytest.mark.parametrize("least", ["x[p] > 0", "x[p] >= 0.00001"])
+def test_a_quadratic_whose_optimum_is_just_off_zero(least):
+    family = spec(f"""
+        family mix
+        set Plant = 4
+        visible param price[Plant]: real = [30, -5, 20, -1]
+        visible total gain
+        maximize gain
+        turns 1
+        play:
+            action run(x[Plant]: real in -100..100):
+                require all({least} for p in Plant) and sum(x) == 15 "not allowed"
+                gain += sum(price[p] * x[p] - x[p] ** 2 for p in Plant)
+            default run(x = [3.75 for p in Plant])
+    """)
+    assert family.solve({}).optimum == pytest.approx(275, abs=1e-3)
+
+
+def test_a_long_running_sum_that_only_squares_read():
+    family = spec("""
+        family steering
+        ordered set Step = 130
+        visible state place: real = 0
+        minimize place * place
+        turns len(Step) + 1
+        play:
+            for t in Step:
+                action push(x: real in 1..2):
+                    place += x
+                default push(x = 2)
+    """)
+    assert family.solve({}).optimum == pytest.approx(130**2)

@@ -106,6 +106,7 @@ class Builder:
             objective = self._expand(objective, squares)
         terms = objective.terms if type(objective) is Linear else {}
         _press({v: -weight for v, weight in terms.items()} if maximize else terms, False)
+        _press({variable: 1 for pair in squares for variable in pair}, both_ways=True)
         # A definition's rows name only earlier variables, so one backward pass finds all needs.
         for definition in reversed(self.definitions):
             if definition.at_most or definition.at_least:

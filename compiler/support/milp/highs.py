@@ -67,10 +67,10 @@ def outcomes(model: Lowered, effort: Effort, relax: bool = True) -> Iterator[Out
     if not model.variables:
         yield Outcome(model.constant, 1e-6, {})
         return
-    session = _Session(Matrices(model, effort.rescale), effort)
     if model.squares:
-        yield _quadratic(session)
+        yield _quadratic(model, effort)
         return
+    session = _Session(Matrices(model, effort.rescale), effort)
     integers = session.matrices.integers
     if relax and integers.any():
         yield session.outcome(np.zeros_like(integers))
@@ -80,14 +80,23 @@ def outcomes(model: Lowered, effort: Effort, relax: bool = True) -> Iterator[Out
     yield session.outcome(integers)
 
 
-def _quadratic(session: "_Session") -> Outcome | None:
-    """Units that fit the bounds do not fit an optimum far inside them, so both are tried."""
-    try:
-        return session.quadratic_outcome()
-    except EngineError as error:
-        if error.timed_out or not session.matrices.rescaled:
-            raise
-    return _Session(Matrices(session.model, rescale=False), session.effort).quadratic_outcome()
+def _quadratic(model: Lowered, effort: Effort) -> Outcome | None:
+    """Tries each way to pose a QP.
+
+    Units that fit the bounds do not fit an optimum far inside them, and HiGHS fails where it
+    starts from a value that is near 0 without being 0.
+    """
+    for rescale, moved in ((True, False), (True, True), (False, False)):
+        matrices = Matrices(model, effort.rescale and rescale)
+        if moved:
+            matrices.move_origin()
+        try:
+            return _Session(matrices, effort).quadratic_outcome()
+        except EngineError as error:
+            if error.timed_out:
+                raise
+            failure = error
+    raise failure
 
 
 class _Session:
@@ -189,7 +198,12 @@ class _Session:
     def unscaled(self, value: float, slack: float, point: Array) -> Outcome:
         bound = value / self.matrices.scale + self.model.constant
         slack = 1e-6 + slack / abs(self.matrices.scale) + 1e-12 * abs(bound)
-        solution = dict(zip(self.model.variables, (point * self.matrices.units).tolist()))
+        solution = dict(
+            zip(
+                self.model.variables,
+                ((point - self.matrices.origin) * self.matrices.units).tolist(),
+            )
+        )
         return Outcome(bound, slack, solution, self.matrices.rescaled)
 
     def polished(self, point: Array, integers: Array) -> Array | None:
@@ -223,7 +237,7 @@ class _Session:
             if found is None:
                 return None
             point, slope = found, cost + hessian @ found
-            value = float((cost + slope) @ point) / 2
+            value = float((cost + slope) @ point) / 2 + self.matrices.offset
             shortfall = self.shortfall(point, slope, curvature)
             slack = 1e-8 * abs(value)
             if shortfall <= slack + 5e-7 * abs(self.matrices.scale):

@@ -49,6 +49,17 @@ class Matrices:
         }
         self.scale = self._objective_scale(cost * self.units) * (-1 if model.maximize else 1)
         self.cost = cost * self.units * self.scale
+        self.origin, self.offset = np.zeros(len(cost)), 0.0
+
+    def move_origin(self) -> None:
+        """Adds an uneven amount to each variable of a QP, and keeps `offset` of the objective."""
+        self.origin = origin = 1 + np.sqrt(np.arange(2, len(self.cost) + 2) / 3) % 1
+        owners = np.repeat(np.arange(len(self.limits)), np.diff(self.starts))
+        rise = np.bincount(owners, self.weights * origin[self.columns], len(self.limits))
+        self.lows, self.highs = self.lows + origin, self.highs + origin
+        self.floors, self.limits = self.floors + rise, self.limits + rise
+        pull = self.hessian()[0] @ origin
+        self.offset, self.cost = float((pull / 2 - self.cost) @ origin), self.cost - pull
 
     def _objective_scale(self, cost: Array) -> float:
         """A small objective is scaled up, and one that the units have made large, back down."""
