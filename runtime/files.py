@@ -10,6 +10,8 @@ from typing import Any
 
 from vhd.compiler.errors import DataError
 
+SCRATCH = f".*.{'[0-9a-f]' * 12}.tmp"  # the names that `write_text` uses
+
 
 def read_text(path: Path) -> str:
     try:
@@ -59,6 +61,8 @@ def locked(folder: Path) -> Iterator[None]:
     try:
         with FileLock(path, blocking=False):
             try:
+                for scratch in folder.glob(SCRATCH):  # left by a run that was killed
+                    scratch.unlink(missing_ok=True)
                 yield
             finally:
                 with suppress(OSError):

@@ -27,7 +27,9 @@ class Dataset:
     def __init__(self, folder: Path) -> None:
         self.folder, self.manifest = folder, read_manifest(folder)
         if not self.manifest.complete:
-            raise DataError(f"{folder} is unfinished: run the same `vhd generate` to resume it")
+            raise DataError(
+                f"{folder} is unfinished: the same `vhd generate`, without --overwrite, resumes it"
+            )
         self._families: dict[str, Family] = {}
         self._skins: dict[str, dict[str, Skin]] = {}
         self._checked: set[tuple[str, str]] = set()

@@ -95,10 +95,13 @@ def write_dataset(
     for request, part in zip(requests, manifest.parts):
         if files[part.file.casefold()] > 1 or families[part.family].source != request.family.source:
             raise DataError(f"the family {part.family} is given twice: rename or drop one")
+    advice = ""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder):
             manifest = _claim(folder, manifest, seed is not None, overwrite)
+            advice = ". Finished rows are kept, and the same command resumes"
+            advice += " if you leave out --overwrite" * overwrite
             write_text(folder / CARD, manifest.card())
             needs = [Need(part.family, part.split, part.count) for part in manifest.parts]
             worn = shared_out(needs, offered, int(manifest.seed))
@@ -109,10 +112,7 @@ def write_dataset(
             manifest.complete = True
             manifest.write(folder)
     except OSError as error:
-        raise DataError(
-            f"cannot write to {folder}: {error.strerror}. Finished rows are kept, and the same "
-            "command resumes"
-        ) from None
+        raise DataError(f"cannot write to {folder}: {error.strerror}{advice}") from None
     return Dataset(folder)
 
 

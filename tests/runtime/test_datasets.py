@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -73,6 +74,24 @@ def test_a_stopped_run_resumes_with_its_own_random_seed(tmp_path):
     assert contents(vhd.generate(SPECS, 8, tmp_path / "b", seed=seed).folder) == contents(
         tmp_path / "a"
     )
+
+
+def test_a_rerun_clears_what_a_kill_left_and_nothing_else(made, copy):
+    mine = {".notes.tmp": b"mine"}
+    for name, content in {**mine, ".manifest.json.0123456789ab.tmp": b"{"}.items():
+        (copy / name).write_bytes(content)
+    vhd.generate(SPECS, 8, copy, seed=3)
+    assert contents(copy) == contents(made) | mine
+
+
+def test_a_failed_write_says_how_to_resume_only_if_that_works(copy):
+    def fill_the_disk(count):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(vhd.DataError, match=r"Not a directory$"):
+        vhd.generate(SPECS, 1, copy / ROWS / "inside")
+    with pytest.raises(vhd.DataError, match="resumes if you leave out --overwrite"):
+        vhd.generate(SPECS, 1, copy, overwrite=True, progress=fill_the_disk)
 
 
 def test_other_output_is_replaced_only_on_request(copy, tmp_path):
