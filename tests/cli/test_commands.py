@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -27,6 +30,8 @@ def test_solve_gives_json_whose_data_solves_alike(tmp_path):
         (["solve", INVENTORY, "--set", "Day"], "NAME=VALUE"),
         (["solve", INVENTORY, "--set", "margin=3"], "is an array"),
         (["solve", INVENTORY, "--data", INVENTORY], "not JSON"),
+        (["check", "a" * 300], "File name too long"),
+        (["play", "envs/inventory.train.jsonl"], "a dataset's folder"),
     ],
 )
 def test_bad_options_are_named(arguments, named):
@@ -50,3 +55,19 @@ def test_compile_keeps_files_that_it_did_not_write(tmp_path):
     assert run("compile", INVENTORY, "-o", tmp_path).exit_code == 1
     assert (tmp_path / "model.py").read_text() == "mine"
     assert [run("compile", INVENTORY, "-o", tmp_path / "out").exit_code for _ in "12"] == [0, 0]
+
+
+def test_compile_writes_every_file_though_the_pipe_is_closed(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "vhd", "compile", INVENTORY, "-o", tmp_path]
+    result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert not result.stderr
+    assert {path.name for path in tmp_path.iterdir()} == set(example("inventory").artifacts.files)
+
+
+def test_an_import_that_finds_no_reply_says_so(tmp_path):
+    (tmp_path / "inventory-agriculture.json").write_text("{}")
+    options = "--model", "m", "-o", tmp_path / "skins", "--import-replies", tmp_path
+    assert "ID.reply.json" in run("dress", INVENTORY, "-n", 1, *options).stderr

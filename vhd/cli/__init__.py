@@ -31,7 +31,12 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except VhdError as error:
             report(error)
-            ctx.exit(1)
+        except BrokenPipeError:
+            raise  # click leaves quietly
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            report(VhdError(f"{place}{error.strerror or error}"))
+        ctx.exit(1)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

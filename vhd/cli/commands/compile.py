@@ -25,6 +25,7 @@ def command(spec: str, output: Path, overwrite: bool) -> None:
         output.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
             write_text(output / name, text)
-            click.echo(output / name)
     except OSError as error:
         raise vhd.DataError(f"cannot write to {output}: {error.strerror}") from None
+    for name in files:  # only now, so that a closed pipe loses no file
+        click.echo(output / name)

@@ -90,7 +90,11 @@ def command(
     with _claimed(output) if server else nullcontext():
         workshop = Workshop(output, jobs, model, attempts)
         failures = _ask(workshop, server, max_tokens, not no_schema) if server else []
-    for key, faults in import_replies(workshop, replies) if replies else ():
+    imported = list(import_replies(workshop, replies)) if replies else []
+    if replies and not imported:
+        naming = f": each is a file named ID{REPLY}" * replies.is_dir()
+        click.echo(f"{replies} holds no new reply{naming}", err=True)
+    for key, faults in imported:
         click.echo(f"{key}: {'sent back' if faults else 'admitted'}")
         click.echo("".join(f"  - {fault}\n" for fault in faults), nl=False)
     if server or replies:

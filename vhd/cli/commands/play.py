@@ -37,6 +37,8 @@ def command(
         if seed is not None or level or overrides or data:
             raise click.UsageError("a dataset is already drawn: choose an environment with --id")
         instance = vhd.open_dataset(source)[key or 0]
+    elif Path(source).suffix in (".jsonl", ".json"):
+        raise click.UsageError(f"{source} is not a spec: give a dataset's folder, or SPEC --data")
     elif key:
         raise click.UsageError(f"--id needs a dataset, and {source} has no manifest.json")
     else:
