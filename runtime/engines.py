@@ -1,5 +1,6 @@
 """Runs the exact engines. An optimum is proved, and attained on replay, or it is an error."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -51,16 +52,16 @@ def _by_either(
 ) -> Solution:
     """Cheapest first, by estimate. The DP projects its work, and gives up before doing it."""
     weak = problem.spec.artifacts.dp.WEAK_MILP
-    milp_cost = 1e9 if weak else min(1e9, 3e5 + 2e3 * problem.steps)  # in rows of the DP
+    attempts: list[tuple[str, float | None]]
+    if weak:  # a brief trial bounds what is lost where the MILP is easy after all
+        attempts = [("dp", 1e8), ("milp", MILP_TRIAL / 8), ("dp", DP_ROWS), ("milp", MILP_TRIAL)]
+    else:
+        milp_cost = min(1e8, 3e5 + 2e3 * problem.steps)  # in rows of the DP
+        attempts = [("dp", milp_cost), ("milp", MILP_TRIAL), ("dp", DP_ROWS)]
     failures: dict[str, EngineError] = {}
-    for engine, budget in (
-        ("dp", milp_cost),
-        ("milp", MILP_TRIAL),
-        ("dp", DP_ROWS),
-        ("milp", None),
-    ):
+    for engine, budget in (*attempts, ("milp", None)):
         if failure := failures.get(engine):
-            reach = DP_ROWS if engine == "dp" else HOPELESS_GAP if weak else float("inf")
+            reach = DP_ROWS if engine == "dp" else HOPELESS_GAP if weak and not budget else math.inf
             if not isinstance(failure, OverBudget) or failure.outlook > reach:
                 continue
         try:

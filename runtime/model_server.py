@@ -5,7 +5,7 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 from attrs import frozen
@@ -85,7 +85,7 @@ class ModelServer:
         # A client scans all its connections on every request, so each request has one to itself.
         self._idle_clients: list[openai.AsyncOpenAI] = []
         certificates = httpx2.create_ssl_context()  # slow to load, and so shared
-        self._new_client = lambda: openai.AsyncOpenAI(
+        self._new_client: Callable[[], Any] = lambda: openai.AsyncOpenAI(
             base_url=url,
             api_key=self._key or "none",  # the client insists on one; local servers do not
             max_retries=retries,  # with back-off, on 408, 409, 429, 5xx and lost connections

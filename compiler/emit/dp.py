@@ -40,6 +40,7 @@ class _Sweep(Masked):
             if not update.target.indices and update.target.symbol.kind != "total"
         }
         self.resources = find_resources(family, self.program, self.final)
+        self.exits: list[tuple[str, Live]] = []  # of the open loops that hold a decision
         self.in_scope: set[ir.Symbol] = set()
         self.earlier: dict[int, str] = {}  # by decision
 
@@ -93,7 +94,9 @@ class _Sweep(Masked):
             if can_end_early(statement):
                 self.earlier[id(statement.body[0])] = f"earlier={self.point('_earlier')}"
             with self.indented("with dp.path():"):
+                self.exits.append((exit_, after))
                 self.rounds(statement, partial(self.leave, exit_, after))
+                self.exits.pop()
                 self.leave(exit_, after, statement)
             self.resume(exit_, after, statement)
         elif isinstance(statement, ir.If) and self.varying(tuple(a.test for a in statement.arms)):
@@ -141,6 +144,13 @@ class _Sweep(Masked):
         self.resume(following, after, decision)
 
     def action(self, action: ir.Tool, state: Live, following: str, after: Live) -> None:
+        if not action.arguments and (target := self.only_exit(action.body, following, after)):
+            names = self.ordered(state)
+            kept = tuple(names.index(name) for name in self.ordered(target[1]))
+            self.write(
+                self.invoke("pass_on", "_here", repr(action.name), target[0], str(kept)), action
+            )
+            return
         first, second = self.phase_starts[action.name]
         body = action.body
         passed = arguments = [argument.symbol for argument in action.arguments]
@@ -165,6 +175,17 @@ class _Sweep(Masked):
         self.write(
             self.invoke("act", "_here", repr(action.name), domains, "_play", *screens), action
         )
+
+    def only_exit(self, body: ir.Block, following: str, after: Live) -> tuple[str, Live] | None:
+        """Where a block leads, if it does nothing on the way."""
+        match body:
+            case ():
+                return following, after
+            case (ir.Break(),):
+                return self.exits[-1]
+            case (ir.Stop(),):
+                return "_end", self.live.at_end
+        return None
 
     def constants(self, body: ir.Block, start: int, end: int) -> ir.Block:
         """The earlier phases' `let`s that hold no decision and that this phase reads."""

@@ -85,8 +85,8 @@ class Rows(Machine):
             raise Fault("the objective has grown too large to hold")
         merge = merge and scores.size > 1
         if rows is None and self.moves is not None and shape[0] == 1:  # each state, just once
-            moves = self.moves.repeat(states)
-            return Frontier(mapped(values, chosen), scores, self.trails, moves, merge)
+            same_move = self.moves.repeat(states)
+            return Frontier(mapped(values, chosen), scores, self.trails, same_move, merge)
         if merge and (self.moves is None or scores.size > MERGE_AT_ONCE):
             merge = False
             keys, span = keys_of(columns_in(values))

@@ -27,6 +27,8 @@ MAX_HISTORY = 150_000_000
 # Freeing one large block makes glibc keep later ones, instead of faulting in fresh pages for each.
 np.empty(3 << 20)
 
+_NO_ARGUMENTS = Options([])
+
 Screen = Callable[..., Sequence[Value]]
 
 
@@ -193,9 +195,7 @@ class Sweep(Rows):
         sizes.append(count * states)
         reason = f"`{name}` has {count:,} options in each of {states:,} states, and more to come"
         self._spend(sizes[-1], projected_rows(sizes, self.decisions_left), reason)
-        first_move = self.move_starts[-1]
-        self.actions.append((name, options))
-        self.move_starts.append(first_move + options.count)
+        first_move = self._first_move(name, options)
         for some in _chunks(choices, CHUNK):
             moves = Frontier([], some.scores, some.trails + first_move, None)
             for rows in _chunks(here, max(1, CHUNK // some.scores.size)):
@@ -203,6 +203,20 @@ class Sweep(Rows):
                 with self.path():
                     play(*_copied(rows.values), *mapped(some.values, lambda array: array[:, None]))
         self.alive = False
+
+    def pass_on(self, here: Frontier, name: str, point: Point, kept: Sequence[int]) -> None:
+        """`act`, for an action that only leaves for `point`, with the values at `kept`."""
+        if self.forced and self.forced[0] != name:
+            return
+        moves = np.full(here.scores.size, self._first_move(name, _NO_ARGUMENTS))
+        values = _copied([here.values[position] for position in kept])
+        point.add(Frontier(values, here.scores, here.trails, moves, len(kept) < len(here.values)))
+
+    def _first_move(self, name: str, options: Options) -> int:
+        """Gives this visit's options their numbers."""
+        self.actions.append((name, options))
+        self.move_starts.append(self.move_starts[-1] + options.count)
+        return self.move_starts[-2]
 
     def _enumerate(
         self, name: str, options: Options, once: Screen | None, merges_later: bool
