@@ -1,5 +1,6 @@
 """`family.solve` against its rivals: python -m benchmarks.solving [examples|shipped|auto]"""
 
+from contextlib import suppress
 from functools import partial
 from statistics import geometric_mean
 from typing import Any
@@ -19,7 +20,7 @@ SIZES = {
     "lp_allocation": {"Activity": 10, "Resource": 5, "Period": 8},
 }
 TIERS = ("direct", "standard", "specialist")
-RIVAL_SECONDS = 1.0  # an engine that needs longer is not the better one
+RIVAL_SECONDS = 0.5  # an engine that needs longer is not the better one
 
 
 def optimum(family: vhd.Family, data: Any, **options: Any) -> float:
@@ -65,17 +66,12 @@ def against_each_engine(seeds: range) -> None:
     for name in shipped():
         family = vhd.load(name)
         for level in default_and_largest(family):
-            drawn = [family.sample(seed, level) for seed in seeds[:5]]
-            rivals = {"auto": partial(optimum, family)}
-            for engine in ("dp", "milp"):
-                limit = {} if engine == drawn[0].engine else {"time_limit": RIVAL_SECONDS}
-                solve = partial(optimum, family, engine=engine, **limit)
-                try:
-                    race({engine: solve}, [drawn[0].data])
-                except vhd.EngineError:
-                    continue
-                rivals[engine] = partial(optimum, family, engine=engine)
-            times = race(rivals, [instance.data for instance in drawn])
+            draws = [family.sample(seed, level).data for seed in seeds[:5]]
+            times: dict[str, float] = {}
+            for engine in ("dp", "milp", "auto"):
+                solve = partial(optimum, family, engine=engine, time_limit=RIVAL_SECONDS)
+                with suppress(vhd.EngineError):
+                    times |= race({engine: solve}, draws)
             ratio = times["auto"] / min(taken for key, taken in times.items() if key != "auto")
             cells = (times.get(engine, "-") for engine in ("auto", "dp", "milp"))
             print_row([name, level or "default", *cells, ratio])

@@ -1,5 +1,6 @@
 """What the benchmarks share: timing rivals on the same inputs, and printing a table."""
 
+import gc
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
@@ -23,17 +24,19 @@ def peers(tier: str, family: str) -> dict[str, Solver]:
 def race(
     rivals: Mapping[str, Solver], inputs: Sequence[Any], mean: bool = False
 ) -> dict[str, float]:
-    """Each rival's median CPU milliseconds. They take turns, and must agree on every optimum."""
+    """Each rival's median CPU milliseconds, as it solves the inputs in a row. All must agree."""
     times: dict[str, list[float]] = {name: [] for name in rivals}
-    for number, data in enumerate([inputs[0], *inputs]):
-        optima = {}
-        for name, solve in rivals.items():
+    optima: list[dict[str, float]] = [{} for _ in inputs]
+    for name, solve in rivals.items():
+        solve(inputs[0])  # pays for imports
+        gc.collect()  # the last rival's garbage is not this one's cost
+        for data, found in zip(inputs, optima):
             start = time.process_time()
-            optima[name] = solve(data)
-            if number:  # the first round pays for imports
-                times[name].append(1000 * (time.process_time() - start))
-        if max(optima.values()) - min(optima.values()) > 1e-6 * max(1, *map(abs, optima.values())):
-            raise SystemExit(f"the optima differ: {optima} on {data}")
+            found[name] = solve(data)
+            times[name].append(1000 * (time.process_time() - start))
+    for data, found in zip(inputs, optima):
+        if max(found.values()) - min(found.values()) > 1e-6 * max(1, *map(abs, found.values())):
+            raise SystemExit(f"the optima differ: {found} on {data}")
     return {name: (fmean if mean else median)(taken) for name, taken in times.items()}
 
 

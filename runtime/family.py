@@ -38,7 +38,8 @@ def find_spec(spec: str | PathLike[str]) -> Path:
         return known[str(spec)]
     if path.exists() or path.suffix or len(path.parts) > 1:
         return path
-    hint = did_you_mean(str(spec), known, f"the shipped ones are {', '.join(known)}")
+    nearby = [path.name for path in Path().glob("*.vhd")]
+    hint = did_you_mean(str(spec), [*known, *nearby], f"the shipped ones are {', '.join(known)}")
     raise DataError(f"no file or shipped family is named {str(spec)!r}; {hint}")
 
 

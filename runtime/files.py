@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 from vhd.compiler.errors import DataError
 
+LOCK = ".vhd-lock"
 SCRATCH = f".*.{'[0-9a-f]' * 12}.tmp"  # the names that `write_text` uses
 
 
@@ -40,6 +42,13 @@ def read_json(path: Path) -> Any:
         raise DataError(f"{path}: not JSON that can be read: {error}") from None
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise DataError(f"{path}: not TOML: {error}") from None
+
+
 def write_text(path: Path, text: str) -> None:
     scratch = path.with_name(f".{path.name}.{secrets.token_hex(6)}.tmp")
     try:
@@ -57,7 +66,7 @@ def locked(folder: Path) -> Iterator[None]:
     """Keeps a second run from writing to a folder. The lock dies with its process."""
     from filelock import FileLock, Timeout
 
-    path = folder / ".lock"
+    path = folder / LOCK
     try:
         with FileLock(path, blocking=False):
             try:

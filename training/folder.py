@@ -12,13 +12,13 @@ from attrs import asdict
 
 from vhd.compiler.errors import DataError
 from vhd.runtime.datasets.reading import Dataset
-from vhd.runtime.files import read_json, write_text
+from vhd.runtime.files import LOCK, read_json, write_text
 from vhd.runtime.journal import Journal, read_journal
 from vhd.runtime.statistics import Interval, mean_interval, paired_interval
+from vhd.runtime.stored import Format
 from vhd.training.recipe import Recipe
 
-FORMAT = "vhd-training"
-VERSION = 1
+FORMAT = Format("training", version=1)
 # What may change when a run is resumed: how long it lasts, what it reports, and where it runs.
 _FREE = (
     "output",
@@ -59,7 +59,7 @@ class RunFolder:
         wanted["dataset"] = hashlib.sha256(manifest.encode()).hexdigest()
         work = [self.scores, self.metrics, self.tiny, self.warm_start, self.final]
         if not self.settings.exists():
-            if any(path.name != ".lock" for path in self.path.iterdir()):
+            if any(path.name != LOCK for path in self.path.iterdir()):
                 raise DataError(f"{self.path} holds other files: choose another with --output")
         elif any(path.exists() for path in work) or self.checkpoint():
             found = self._started_with()
@@ -69,19 +69,12 @@ class RunFolder:
                     f"{self.path} holds a run with another {', '.join(changed)}: put that back "
                     "to resume it, or choose a new folder with --output"
                 )
-        content = {"format": FORMAT, "version": VERSION, "recipe": wanted}
+        content = FORMAT.stamped({"recipe": wanted})
         write_text(self.settings, json.dumps(content, indent=2) + "\n")
 
     def _started_with(self) -> dict[str, Any]:
-        found = read_json(self.settings)
-        if not isinstance(found, dict) or not isinstance(found.get("recipe"), dict):
-            raise DataError(f"{self.settings} is damaged: choose a new folder with --output")
-        if (version := found.get("version")) != VERSION:
-            raise DataError(
-                f"{self.settings} has format version {version}, and this release reads "
-                f"{VERSION}: upgrade vhd-play"
-            )
-        return dict(found["recipe"])
+        with FORMAT.reading(read_json(self.settings), self.settings) as found:
+            return dict(found["recipe"])
 
     def checkpoint(self) -> Path | None:
         """The last whole checkpoint: one with its trainer state, which is written last."""

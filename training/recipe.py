@@ -1,6 +1,5 @@
 """A training recipe: its sections, their defaults, and how a fault in one is reported."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
@@ -8,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from vhd.compiler.errors import DataError, did_you_mean
-from vhd.runtime.files import read_text
+from vhd.runtime.files import read_toml
 
 Count = Annotated[int, Field(ge=0, strict=True)]
 Positive = Annotated[int, Field(ge=1, strict=True)]
@@ -97,10 +96,7 @@ Kind = TypeVar("Kind", bound=Section)
 
 def read_recipe(path: Path, **replaced: object) -> Recipe:
     """The recipe in a file, with each top-level key in `replaced` that is not None."""
-    try:
-        content = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise DataError(f"{path}: not TOML: {error}") from None
+    content = read_toml(path)
     content |= {key: value for key, value in replaced.items() if value is not None}
     return checked(Recipe, content, str(path))
 

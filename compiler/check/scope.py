@@ -109,6 +109,9 @@ class Scope:
         parts: list[str | ir.Ref] = []
         for k, token in enumerate(strings):
             content, done = " " * bool(k) + string_value(token), 0
+            if cell := re.search(r"(?<!\{)\{\w+\[[^{}]*\]\}", content):
+                hint = "name the cell with `let` first, or double the braces to show them"
+                self.report.error(span_of(token), f"{cell[0]} is not a placeholder", hint)
             for found in _PLACEHOLDER.finditer(content):
                 parts.append(content[done : found.start()])
                 parts.append(self._placeholder(found[1], token) if found[1] else found[0][0])

@@ -1,6 +1,5 @@
 """A recipe: the splits of a dataset, and the families that share each."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,17 +8,14 @@ from vhd.compiler.errors import DataError, did_you_mean
 from vhd.runtime.datasets.manifest import NAME
 from vhd.runtime.datasets.writing import Request, requests_for
 from vhd.runtime.family import Family, load
-from vhd.runtime.files import read_text
+from vhd.runtime.files import read_toml
 
 KEYS = {"families": list, "environments": int, "level": str, "set": dict}
 KINDS = {list: "a list of names", int: "a whole number", str: "a string", dict: "a table"}
 
 
 def read_recipe(path: Path) -> list[Request]:
-    try:
-        splits = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise DataError(f"{path}: not TOML: {error}") from None
+    splits = read_toml(path)
     if not splits:
         raise DataError(f"{path} has no split, such as [train]")
     loaded: dict[str, Family] = {}

@@ -66,3 +66,8 @@ def test_a_file_that_is_not_utf8_is_named(tmp_path):
     (tmp_path / "wide.vhd").write_text(INVENTORY, encoding="utf-16")
     with pytest.raises(vhd.DataError, match="not UTF-8"):
         vhd.load(tmp_path / "wide.vhd")
+
+
+def test_a_cell_in_a_message_is_not_shown_as_braces():
+    with pytest.raises(vhd.CompileError, match="not a placeholder"):
+        vhd.loads(INVENTORY.replace("{truck} units", "{stock[p]} units"))

@@ -160,7 +160,8 @@ class Sweep(Rows):
             return here
         kept = undominated(here, better)
         # Where it finds little, it is tried ever more rarely.
-        self.patience = 4 * self.patience + 3 if kept.scores.size > 0.75 * here.scores.size else 0
+        share = kept.scores.size / here.scores.size
+        self.patience = 0 if share < 0.75 else 4 * self.patience + (3 if share < 0.95 else 12)
         self.pause = self.patience
         return kept
 

@@ -48,7 +48,7 @@ class Unrolling(Arithmetic):
             self.gains.append(self.where(self.active, amount, 0) * weight)
 
     def assign(self, old: Value, new: Value) -> Value:
-        if type(old) is Linear and type(new) is Linear:
+        if self.definitions and type(old) is Linear and type(new) is Linear:
             bound_update(old, new)
         value = super().assign(old, new)
         if type(old) is Linear and type(value) is Linear and value is not new:
