@@ -57,7 +57,7 @@ def against_shipped(seeds: range) -> None:
             times = race({"vhd": partial(optimum, family), **rivals}, draws)
             best = min(rivals, key=times.__getitem__)
             cells.append(f"{times['vhd']:.1f}, {times[best]:.1f} ({best})")
-            cells.append(f"**{times[best] / times['vhd']:.1f}x**")
+            cells.append(f"**{times[best] / times['vhd']:.2g}x**")
         print_row([name, *cells])
 
 
