@@ -55,7 +55,7 @@ class Diagnostic:
 
 
 class Abandoned(Exception):
-    """Ends a check early, after an error: to go on would take too long."""
+    """Ends a check early, after an error: to go on would take too long, or only echo it."""
 
 
 @define

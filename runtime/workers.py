@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -63,12 +64,26 @@ def _on_processes(count: int) -> Iterator[tuple[Submit, int]]:
 
     # Spawned, since a child forked after HiGHS has started its threads hangs.
     pool = ProcessPoolExecutor(count, get_context("spawn"), _start_process)
+
+    def submit(function: Callable[..., Any], batch: Batch) -> Callable[[], Outcome]:
+        # A worker that this starts inherits the hold, so Ctrl-C cannot break into its imports.
+        _hold_interrupts(True)
+        try:
+            return pool.submit(_run_batch, function, batch).result
+        finally:
+            _hold_interrupts(False)
+
     try:
-        yield (lambda function, batch: pool.submit(_run_batch, function, batch).result), count
+        yield submit, count
     except BrokenProcessPool:
         raise VhdError("a worker process died, perhaps for lack of memory") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _hold_interrupts(hold: bool) -> None:
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_BLOCK if hold else signal.SIG_UNBLOCK, {signal.SIGINT})
 
 
 def _start_process() -> None:
@@ -81,6 +96,7 @@ def _start_process() -> None:
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _hold_interrupts(False)
     threading.Thread(target=leave_with_parent, daemon=True).start()
 
 

@@ -16,7 +16,7 @@ EXTRAS = {"train": ("torch", "trl", "peft"), "vllm": ("vllm",)}
 def require(extra: str) -> None:
     if missing := [name for name in EXTRAS[extra] if find_spec(name) is None]:
         raise VhdError(
-            f"this needs {', '.join(missing)}: install with `pip install 'vhd-play[{extra}]'`"
+            f"this needs {', '.join(missing)}: in a checkout, run `pip install '.[{extra}]'`"
         )
 
 

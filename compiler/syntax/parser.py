@@ -11,7 +11,7 @@ from typing import Any
 from attrs import define, field
 from lark import Lark, Token, Tree, UnexpectedToken
 
-from vhd.compiler.errors import START, Report, Span, did_you_mean
+from vhd.compiler.errors import START, Abandoned, Report, Span, did_you_mean
 from vhd.compiler.support.cache import cache_folder
 
 Node = Tree[Token]
@@ -164,6 +164,7 @@ def parse(source: str, report: Report) -> list[Line]:
             elif len(set(indent + outer)) > 1:
                 hint = "indent with tabs alone or with spaces alone"
                 report.error(line.span, "the indentation mixes tabs and spaces", hint)
+                raise Abandoned
             else:
                 hint = "line it up with the block that it belongs to"
                 report.error(line.span, "the indentation matches no open block", hint)

@@ -58,8 +58,9 @@ def test_a_spec_as_people_save_it(saved, tmp_path):
 
 
 def test_mixed_indentation_is_named():
-    with pytest.raises(vhd.CompileError, match="mixes tabs and spaces"):
+    with pytest.raises(vhd.CompileError, match="mixes tabs and spaces") as raised:
         vhd.loads(INVENTORY.replace("            for p in", "\t\t\tfor p in"))
+    assert len(raised.value.diagnostics) == 1
 
 
 def test_a_file_that_is_not_utf8_is_named(tmp_path):

@@ -122,7 +122,7 @@ def test_an_unfit_model_is_reported_before_it_loads(train, model, tmp_path):
 def test_a_missing_extra_is_named(train, monkeypatch, missing, extra):
     monkeypatch.setattr(vhd.training, "find_spec", lambda name: None if name == missing else name)
     result = train("[grpo]\nuse_vllm = true")
-    assert (result.exit_code, f"pip install 'vhd-play[{extra}]'" in result.output) == (1, True)
+    assert (result.exit_code, f"pip install '.[{extra}]'" in result.output) == (1, True)
 
 
 def test_a_datasets_own_splits_are_used_when_it_has_them(families, tmp_path):
