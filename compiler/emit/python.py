@@ -133,10 +133,14 @@ class Python(Printer):
 
     def nested(self, array: ir.Array) -> str:
         cell, shared = lift_invariants(array)
-        text = self.text(cell)
+        text = self.stored(cell)
         for index in reversed(array.indexes):
             text = f"[{text} {self.clauses([index])}]"
         return self.computed_once(text, shared)
+
+    def stored(self, value: ir.Expr) -> str:
+        grows = value.type in (ir.INT, ir.REAL) and can_compound(value)
+        return f"finite({self.text(value)})" if grows else self.text(value)
 
     def computed_once(self, text: str, shared: dict[ir.Symbol, ir.Expr]) -> str:
         if not shared:
@@ -166,9 +170,11 @@ class Python(Printer):
                     f"{self.name(statement.symbol)} = {self.nested(statement.value)}", statement
                 )
             case ir.Update():
-                target, value = self.text(statement.target), self.text(statement.value)
-                if can_compound(statement):
-                    value = f"finite({value})"
+                target, is_total = (
+                    self.text(statement.target),
+                    statement.target.symbol.kind == "total",
+                )
+                value = self.text(statement.value) if is_total else self.stored(statement.value)
                 self.write(f"{target} {statement.operator} {value}", statement)
             case ir.If():
                 for k, arm in enumerate(statement.arms):

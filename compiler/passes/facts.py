@@ -42,11 +42,10 @@ def _faults(node: ir.Node) -> bool:
     return False
 
 
-def can_compound(update: ir.Update) -> bool:
-    """Whether repeating an update can grow a value without bound, as `x = x * x` does."""
-    products = [call for call in ir.find(update.value, ir.Call) if call.function == "multiply"]
-    grows = any(s.kind in ("state", "var", "let") for s in ir.mentions(tuple(products)))
-    return grows and update.target.symbol.kind != "total"
+def can_compound(value: ir.Expr) -> bool:
+    """Whether storing a value again and again can grow it without bound, as `x = x * x` does."""
+    products = [call for call in ir.find(value, ir.Call) if call.function == "multiply"]
+    return any(s.kind in ("state", "var", "let") for s in ir.mentions(tuple(products)))
 
 
 def conjuncts(test: ir.Expr) -> list[ir.Expr]:
