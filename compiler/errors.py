@@ -125,7 +125,10 @@ class EngineError(LocatedError):
 
 
 class NoLegalPlan(LocatedError):
-    """Every plan breaks a `require`."""
+    def __init__(
+        self, message: str = "no plan is legal: each one breaks a `require`", line: int | None = None
+    ) -> None:
+        super().__init__(message, line)
 
 
 class DataError(VhdError):
