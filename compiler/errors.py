@@ -126,7 +126,9 @@ class EngineError(LocatedError):
 
 class NoLegalPlan(LocatedError):
     def __init__(
-        self, message: str = "no plan is legal: each one breaks a `require`", line: int | None = None
+        self,
+        message: str = "no plan is legal: each one breaks a `require`",
+        line: int | None = None,
     ) -> None:
         super().__init__(message, line)
 
