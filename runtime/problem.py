@@ -27,12 +27,12 @@ class Run:
 
     def play(self, move: Move | None) -> None:
         try:
-            self.decision: Decision | None = self.steps.send(move)
-            assert self.decision
-            self.state = self.decision.state
+            decision = self.steps.send(move)
         except StopIteration as end:
-            self.decision = None
+            self.decision: Decision | None = None
             self.objective, self.state = end.value
+        else:
+            self.decision, self.state = decision, decision.state
 
 
 class Problem:
@@ -45,7 +45,6 @@ class Problem:
         attempt: int = 0,
     ) -> None:
         self.spec, self.seed = spec, seed
-        self._safe_ranges: dict[str, list[tuple[Value, Value, int]]] = {}
         interface = spec.interface
         for key in given:
             if key not in interface["sets"] and key not in interface["params"]:
@@ -56,12 +55,13 @@ class Problem:
             levels = interface["levels"]
             hint = did_you_mean(str(level), levels, f"it has {', '.join(levels) or 'none'}")
             raise DataError(f"{spec.name} has no level {quoted(level)}; {hint}")
-        source = self.replay.Source(spec.name, given, seed, level, attempt)
+        replay = self.replay
+        source = replay.Source(spec.name, given, seed, level, attempt)
         with self.tracing:
-            self.replay.draw(source)
+            replay.draw(source)
             self.values: dict[str, Value] = source.values
             self.sets = source.sets
-            self.steps, self.decisions, self.turns = self.replay.measure(self.values)
+            self.steps, self.decisions, self.turns = replay.measure(self.values)
             if self.turns < self.decisions:
                 message = (
                     f"too few turns: {self.turns}, where play allows {self.decisions} decisions"
@@ -91,7 +91,7 @@ class Problem:
         }
 
     def tool_function(self, role: str, tool: str) -> Callable[..., Any]:
-        function: Callable[..., Any] = getattr(self.replay, f"_{role}_{tool}")
+        function: Callable[..., Any] = self.replay.TOOLS[role][tool]
         return function
 
     def bounds(self, tool: str, loops: Mapping[str, int]) -> list[list[tuple[Value, Value]]]:
@@ -103,25 +103,8 @@ class Problem:
 
     def out_of_bounds(self, move: Move, loops: Mapping[str, int]) -> str | None:
         """What is wrong, if a cell of an argument is outside its bounds."""
-        if move[0] not in self._safe_ranges:
-            self._safe_ranges[move[0]] = self._safe_range(move[0])
-        for (low, high, rank), value in zip(self._safe_ranges[move[0]], move[1]):
-            cells = value if rank == 1 else flatten(value, rank)
-            if not low <= min(cells) or not max(cells) <= high:
-                return self._cell_out_of_bounds(move, loops)
-        return None
-
-    def _safe_range(self, tool: str) -> list[tuple[Value, Value, int]]:
-        """For each argument, a range that is within the bounds of every cell at every decision."""
-        ranks = [len(about["axes"]) for about in self.arguments_of(tool).values()]
-        if self.spec.tools[tool]["bounds_read"]:
-            return [(1, 0, rank) for rank in ranks]
-        return [
-            (max(low for low, _ in pairs), min(high for _, high in pairs), rank)
-            for pairs, rank in zip(self.bounds(tool, {}), ranks)
-        ]
-
-    def _cell_out_of_bounds(self, move: Move, loops: Mapping[str, int]) -> str | None:
+        if self.replay.TOOLS["fits"][move[0]](self.values, loops, move[1]):
+            return None
         declared = self.arguments_of(move[0]).items()
         for (name, about), value, bounds in zip(declared, move[1], self.bounds(move[0], loops)):
             for k, cell in enumerate(flatten(value, len(about["axes"]))):
@@ -150,13 +133,15 @@ class Problem:
 
     def value_of(self, moves: Iterable[Move]) -> Value:
         """The objective of a whole plan, or None if it is not legal."""
+        fits, values = self.replay.TOOLS["fits"], self.values
         try:
             run = Run(self)
             for move in moves:
-                decision = run.decision
-                if not decision or move[0] not in decision.actions:
+                decision, (action, arguments) = run.decision, move
+                if not decision or action not in decision.actions:
                     return None
-                if self.out_of_bounds(move, decision.loops):
+                loops = decision.loops
+                if not fits[action](values, loops, arguments) and self.out_of_bounds(move, loops):
                     return None
                 run.play(move)
         except Refusal:
@@ -181,6 +166,13 @@ class Problem:
                 what = "the default move is refused by" if line else "play cannot start, because of"
                 raise SpecError(f"{what} {why}", line or at) from None
         return moves, run.objective
+
+    def baseline(self) -> Value:
+        """The default policy's objective, or None if that policy fails."""
+        try:
+            return self.default_path()[1]
+        except SpecError:
+            return None
 
     def say(self, message: Any) -> str:
         fields = {name: self.worded(value, kind) for name, (kind, value) in message.fields.items()}

@@ -6,8 +6,19 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from attrs import evolve
+
 from vhd.compiler import ir
-from vhd.compiler.emit.printer import ATOM, BINDING, COMPARISON, SUM, Printed, Printer
+from vhd.compiler.emit.printer import (
+    ATOM,
+    BINDING,
+    COMPARISON,
+    CONDITIONAL,
+    NOT,
+    SUM,
+    Printed,
+    Printer,
+)
 from vhd.compiler.passes.facts import can_compound
 from vhd.compiler.passes.invariants import lift_invariants
 from vhd.compiler.support import scalar
@@ -19,6 +30,14 @@ RESERVED = {
     *scalar.__all__,
     *["abs", "all", "any", "float", "int", "len", "max", "min", "range", "sum"],
     *["data", "dp", "milp", "rng", "shown", "source"],
+}
+ARITHMETIC = ("add", "subtract", "multiply", "divide", "negate")
+# Each order of reals as `at_most`: whether the operands change places, and whether it is negated.
+ORDERS = {
+    "at_most": (False, False),
+    "at_least": (True, False),
+    "greater": (False, True),
+    "less": (True, True),
 }
 _STRING_OR_WORD = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\.?\w+""")
 
@@ -93,23 +112,59 @@ class Python(Printer):
         return pattern.format(self.name(value.set))
 
     def call(self, call: ir.Call) -> Printed:
-        binding = BINDING.get(BUILTINS[call.function].written)
-        tolerant = binding == COMPARISON and any(o.type == ir.REAL for o in call.operands)
-        if call.function == "not_" or (binding and not tolerant and call.function != "power"):
+        name, operands = call.function, call.operands
+        binding = BINDING.get(BUILTINS[name].written)
+        if name in ARITHMETIC:
+            return super().call(evolve(call, operands=tuple(map(_as_number, operands))))
+        if name in ("min", "max") and len(operands) == 2:
+            return self.extreme(name, *operands)
+        if binding == COMPARISON and any(operand.type == ir.REAL for operand in operands):
+            if name in ORDERS and not ir.find(call, ir.Draw):  # draws must keep their order
+                swapped, negated = ORDERS[name]
+                test = f"at_most({self.listed(operands[::-1] if swapped else operands)})"
+                return (f"not {test}", NOT) if negated else (test, ATOM)
+        elif name == "not_" or (binding and (name != "power" or _is_plain_power(*operands))):
             return super().call(call)
-        return f"{call.function}({self.listed(call.operands)})", ATOM
+        return f"{name}({self.listed(operands)})", ATOM
+
+    def extreme(self, function: str, *operands: ir.Expr) -> Printed:
+        """Python's own `min` and `max` are slow to call."""
+        helper, sign = ("lesser", "<") if function == "min" else ("larger", ">")
+        if not all(map(_is_cheap, operands)):
+            return f"{helper}({self.listed(operands)})", ATOM
+        a, b = (self.text(operand, SUM) for operand in operands)
+        return f"{b} if {b} {sign} {a} else {a}", CONDITIONAL
 
     def reduction(self, value: ir.Reduce) -> str:
-        body, name = self.text(value.body), value.function
+        name, (index, *later) = value.function, ir.indexes_of(value)
+        filtered = bool(ir.find(value.clauses, ir.Expr))
+        body = self.text(_as_number(value.body) if name == "sum" else value.body)
+        lazy = f"{body} {self.clauses(value.clauses)}"
+        # A list is faster than a generator, but cannot stop early, and over two sets may be vast.
+        items = self.whole_row(value) or (
+            f"({lazy})" if later or name in ("any", "all") else f"[{lazy}]"
+        )
         if name.startswith("arg"):
-            assert isinstance(value.clauses[0], ir.Symbol)
-            body = f"({self.name(value.clauses[0])}, {body})"
-        source = f"{body} {self.clauses(value.clauses)}"
+            items = f"{{{self.name(index)}: {lazy}}}"
         if value.default:
-            source = f"({source}), {self.text(value.default)}"
-        elif name == "sum" and value.type == ir.REAL:
-            source = f"({source}), 0.0" if value.clauses[1:] else source
-        return f"{name}({source})" if name in ("sum", "any", "all") else f"{name}_of({source})"
+            return f"{name}_of({items}, {self.text(value.default)})"
+        if name.startswith("arg") or (filtered and name in ("min", "max")):
+            return f"{name}_of({items})"
+        if filtered and name == "sum" and value.type == ir.REAL:
+            return f"sum({items}, 0.0)"
+        return f"{name}({lazy if items == f'({lazy})' else items})"
+
+    def whole_row(self, value: ir.Reduce) -> str | None:
+        """The list itself, if the items are just its cells. Params are read a cell at a time."""
+        match value.clauses, _as_number(value.body) if value.function == "sum" else value.body:
+            case (ir.Symbol() as index,), ir.Ref(indices=(*outer, ir.Ref() as last)) as ref if (
+                last.symbol is index
+                and ref.symbol.kind != "param"
+                and ref.symbol.axes[-1] is index.over
+                and all(_is_cheap(each) and index not in ir.mentions(each) for each in outer)
+            ):
+                return self.reference(evolve(ref, indices=tuple(outer)))
+        return None
 
     def other(self, value: ir.Expr) -> Printed:
         match value:
@@ -196,6 +251,23 @@ class Python(Printer):
 
     def names(self, symbols: Iterable[ir.Symbol]) -> list[str]:
         return [self.name(symbol) for symbol in symbols]
+
+
+def _as_number(value: ir.Expr) -> ir.Expr:
+    """An operand of arithmetic, where a bool needs no conversion."""
+    return value.operands[0] if isinstance(value, ir.Call) and value.function == "int" else value
+
+
+def _is_cheap(value: ir.Expr) -> bool:
+    """Whether it costs less to evaluate twice than to pass to a function."""
+    if isinstance(value, ir.Ref):
+        return all(isinstance(i, ir.Ref | ir.Const) and not ir.walk(i)[1:] for i in value.indices)
+    return isinstance(value, ir.Const)
+
+
+def _is_plain_power(base: ir.Expr, exponent: ir.Expr) -> bool:
+    """Whether Python's `**` gives what the language's does."""
+    return base.type == ir.REAL and isinstance(exponent, ir.Const) and exponent.type == ir.INT
 
 
 def words_in(code: str) -> set[str]:

@@ -1,10 +1,13 @@
 """Writes `replay.py`: the family as plain Python, which defines what every plan is worth."""
 
+from collections import defaultdict
+from contextlib import ExitStack
+
 from vhd.compiler import ir
 from vhd.compiler.emit.drawing import draw_body
-from vhd.compiler.emit.printer import NOT, template, tuple_of
+from vhd.compiler.emit.printer import NOT, SUM, template, tuple_of
 from vhd.compiler.emit.python import Python, imports
-from vhd.compiler.emit.sizing import steps, write_longest_path
+from vhd.compiler.emit.sizing import longest_paths, steps
 from vhd.compiler.emit.templates import render
 from vhd.compiler.passes.default_lets import deferred_lets
 
@@ -43,8 +46,7 @@ class _Replay(Python):
         family = self.family
         work = steps(self, (family.initial, family.play, family.probes, family.objective))
         self.write(f"_steps = within_reach({work})", family.play[0])
-        self.write("_made, _stopped = 0, UNREACHED")
-        write_longest_path(self, family.play)
+        self.write(f"_made, _, _stopped = {longest_paths(self, family.play)}", family.play[0])
         self.write(f"_turns = {self.text(family.turns)}", family.turns)
         self.write("return Measures(_steps, max(_made, _stopped), _turns)")
         return self.take_body()
@@ -64,32 +66,63 @@ class _Replay(Python):
         return super().name(symbol)
 
     def tools(self) -> str:
-        functions = []
+        """A function for each role of each tool, and the table of them."""
+        functions, table = [], defaultdict[str, list[str]](list)
 
-        def finish(header: str) -> None:
-            body = self.take_body().replace("\n", "\n    ")
-            functions.append(f"def {header}:\n    {body}\n")
+        def finish(role: str, tool: ir.Tool, *parameters: str) -> None:
+            name, body = f"_{role}_{tool.name}", self.take_body().replace("\n", "\n    ")
+            functions.append(f"def {name}({', '.join(['data', *parameters])}):\n    {body}\n")
+            table[role].append(f"{tool.name!r}: {name}")
 
         for tool in (*self.family.actions, *self.family.probes):
-            loops = (s for s in ir.mentions(tool.arguments) if s.kind == "loop")
-            for variable in sorted(loops, key=lambda symbol: symbol.name):
-                self.write(f"{self.name(variable)} = _loops[{variable.name!r}]")
+            self.unpack("_loops", "loop", tool.arguments)
             self.write(f"return [{', '.join(map(self.bounds, tool.arguments))}]", tool)
-            finish(f"_bounds_{tool.name}(data, _loops)")
+            finish("bounds", tool, "_loops")
+            self.fits(tool)
+            finish("fits", tool, "_loops", "_arguments")
         for probe in self.family.probes:
             arguments = self.names(argument.symbol for argument in probe.arguments)
-            for state in self.family.declared("state"):
-                if state in ir.mentions(probe.body):
-                    self.write(f"{self.name(state)} = _state[{state.name!r}]")
+            self.unpack("_state", "state", probe.body)
             self.block(probe.body)
             self.write("return None")
-            finish(f"_probe_{probe.name}({', '.join(['data', '_state', 'shown', *arguments])})")
+            finish("probe", probe, "_state", "shown", *arguments)
             cost = f"charge({self.text(probe.cost)})" if probe.cost else "0"
             self.write(f"return {cost}", probe.cost)
-            finish(f"_cost_{probe.name}({', '.join(['data', *arguments])})")
+            finish("cost", probe, *arguments)
             self.write(f"return {self.text(probe.limit) if probe.limit else None}", probe.limit)
-            finish(f"_limit_{probe.name}(data)")
-        return "\n\n".join(functions)
+            finish("limit", probe)
+        roles = "".join(f"    {role!r}: {{{', '.join(row)}}},\n" for role, row in table.items())
+        return "\n\n".join([*functions, f"TOOLS = {{\n{roles}}}\n"])
+
+    def unpack(self, source: str, kind: ir.Kind, reader: object) -> None:
+        for name, symbol in sorted((s.name, s) for s in ir.mentions(reader) if s.kind == kind):
+            self.write(f"{self.name(symbol)} = {source}[{name!r}]")
+
+    def unpack_arguments(self, tool: ir.Tool) -> None:
+        if tool.arguments:
+            names = self.names(argument.symbol for argument in tool.arguments)
+            self.write(f"{tuple_of(names)} = _arguments")
+
+    def fits(self, tool: ir.Tool) -> None:
+        """Whether each cell of each argument is within its bounds, with no tolerance."""
+        self.unpack("_loops", "loop", tool.arguments)
+        self.unpack_arguments(tool)
+        for argument in tool.arguments:
+            symbol, span = argument.symbol, argument.span
+            place = tuple(ir.Ref(span, index.type, index) for index in argument.indexes)
+            cell = self.reference(ir.Ref(span, symbol.type, symbol, place))
+            if symbol.type.set:
+                test = f"{cell} in {self.name(symbol.type.set)}"
+            elif argument.bounds:
+                test = f" <= {cell} <= ".join(self.text(bound, SUM) for bound in argument.bounds)
+            else:
+                continue
+            with ExitStack() as loops:
+                for index in argument.indexes:
+                    loops.enter_context(self.indented(f"{self.clauses([index])}:"))
+                with self.indented(f"if not {test}:", tool):
+                    self.write("return False")
+        self.write("return True")
 
     def state(self) -> str:
         return self.by_name(self.family.declared("state", "total"))
@@ -153,7 +186,5 @@ class _Replay(Python):
         self.write(f"_action, _arguments = yield {point}", decision)
         for k, action in enumerate(decision.actions):
             with self.indented(f"{'el' * (k > 0)}if _action == {action.name!r}:", action):
-                if action.arguments:
-                    names = self.names(argument.symbol for argument in action.arguments)
-                    self.write(f"{tuple_of(names)} = _arguments")
+                self.unpack_arguments(action)
                 self.block(action.body)

@@ -1,7 +1,7 @@
 """The language's rules for numbers, on plain Python values."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 Value = Any  # a Python number, or an engine's stand-in for one that depends on decisions
@@ -16,18 +16,26 @@ class Fault(ArithmeticError):
     """An expression has no value. Python's own arithmetic errors are treated alike."""
 
 
-def tolerance(a: Value, b: Value) -> Value:
-    if isinstance(a, int) and isinstance(b, int):
-        return 0
-    return ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * max(abs(a), abs(b))
-
-
 def at_most(a: Value, b: Value) -> bool:
-    return bool(a <= b or a - b <= tolerance(a, b))
+    """Every comparison of reals comes down to this one."""
+    if a <= b:
+        return True
+    if a - b <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * (a if a > -b else -b):
+        return not (isinstance(a, int) and isinstance(b, int))
+    return False
 
 
 def equal(a: Value, b: Value) -> bool:
-    return bool(abs(a - b) <= tolerance(a, b))
+    return at_most(a, b) and at_most(b, a)
+
+
+def lesser(a: Value, b: Value) -> Value:
+    """As `min`, whose call costs three times as much."""
+    return b if b < a else a
+
+
+def larger(a: Value, b: Value) -> Value:
+    return b if b > a else a
 
 
 def floor(x: Value) -> int:
@@ -41,14 +49,15 @@ def nearest(x: Value) -> int:
     """Rounds halves away from zero."""
     if isinstance(x, int):
         return x
-    whole = math.floor(abs(finite(x)))
-    noise = min(0.25, NOISE * max(1.0, abs(x)))
-    size = whole + (abs(x) - whole >= 0.5 - noise)
-    return int(size if x >= 0 else -size)
+    size = abs(finite(x))
+    whole, noise = int(size), NOISE * size if size > 1.0 else NOISE
+    if size - whole >= (0.5 - noise if noise < 0.25 else 0.25):
+        whole += 1
+    return whole if x >= 0 else -whole
 
 
 def round_to(x: Value, digits: int) -> Value:
-    if abs(digits) > 300:
+    if not -300 <= digits <= 300:
         raise Fault(f"cannot round to {digits} digits")
     scale = 10 ** abs(digits)
     if digits >= 0:
@@ -70,9 +79,11 @@ def power(base: Value, exponent: Value) -> Value:
 
 
 def sqrt(x: Value) -> float:
+    if x > 0:
+        return math.sqrt(x)
     if not at_most(0.0, x):
         raise Fault(f"sqrt of the negative number {x}")
-    return math.sqrt(max(x, 0.0))
+    return 0.0
 
 
 def log(x: Value) -> float:
@@ -82,9 +93,10 @@ def log(x: Value) -> float:
 
 
 def finite(x: Value) -> Value:
-    if isinstance(x, float) and not math.isfinite(x):
-        raise Fault("a real has grown too large to hold")
-    if isinstance(x, int) and x.bit_length() > MAX_INT_BITS:
+    if isinstance(x, float):
+        if not math.isfinite(x):
+            raise Fault("a real has grown too large to hold")
+    elif isinstance(x, int) and x.bit_length() > MAX_INT_BITS:
         raise Fault(f"an int has grown past {MAX_INT_BITS} bits")
     return x
 
@@ -101,31 +113,33 @@ def empty(function: str) -> Fault:
 
 def min_of(values: Iterable[Value], default: Value = None) -> Value:
     least = min(values, default=default)
-    if least is None:
-        raise empty("min")
-    return least
+    return _otherwise("min", default) if least is None else least
 
 
 def max_of(values: Iterable[Value], default: Value = None) -> Value:
     most = max(values, default=default)
-    if most is None:
-        raise empty("max")
-    return most
+    return _otherwise("max", default) if most is None else most
 
 
-def argmin_of(pairs: Iterable[tuple[int, Value]], default: Value = None) -> Value:
-    return _earliest_least("argmin", list(pairs), default)
+def argmin_of(values: Mapping[int, Value], default: Value = None) -> Value:
+    return _earliest(values, min(values.values())) if values else _otherwise("argmin", default)
 
 
-def argmax_of(pairs: Iterable[tuple[int, Value]], default: Value = None) -> Value:
-    return _earliest_least("argmax", [(member, -value) for member, value in pairs], default)
+def argmax_of(values: Mapping[int, Value], default: Value = None) -> Value:
+    return _earliest(values, max(values.values())) if values else _otherwise("argmax", default)
 
 
-def _earliest_least(function: str, pairs: Sequence[tuple[int, Value]], default: Value) -> Value:
-    if not pairs:
-        if default is None:
-            raise empty(function)
-        return default
-    least = finite(min([value for _, value in pairs]))
-    limit = least + tolerance(least, least)
-    return next(member for member, value in pairs if value <= limit)
+def _earliest(values: Mapping[int, Value], best: Value) -> int:
+    """The first member whose value ties with the best."""
+    margin = ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * abs(finite(best))
+    low, high = (best, best) if isinstance(best, int) else (best - margin, best + margin)
+    for member, value in values.items():
+        if low <= value <= high:
+            return member
+    raise AssertionError("the best is among the values")
+
+
+def _otherwise(function: str, default: Value) -> Value:
+    if default is None:
+        raise empty(function)
+    return default

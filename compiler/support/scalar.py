@@ -1,6 +1,5 @@
 """The records and helpers that emitted code names directly."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -11,19 +10,21 @@ from vhd.compiler.support.numbers import (
     argmin_of,
     at_most,
     finite,
+    larger,
+    lesser,
     max_of,
     min_of,
     within,
 )
+from vhd.compiler.support.paths import NEVER, either, in_turn, looped, repeated
 
 __all__ = [
-    "UNREACHED", "Decision", "Domain", "Measures", "Message", "Refusal", "Revealed", "Stop",
-    "argmax_of", "argmin_of", "charge", "entry", "finite", "max_of", "min_of", "rounds", "within",
-    "within_reach",
+    "NEVER", "Decision", "Domain", "Measures", "Message", "Refusal", "Revealed", "Stop",
+    "argmax_of", "argmin_of", "charge", "either", "entry", "finite", "in_turn", "larger", "lesser",
+    "looped", "max_of", "min_of", "repeated", "rounds", "within", "within_reach",
 ]  # fmt: skip
 
 MAX_STEPS = 20_000_000
-UNREACHED = -math.inf
 
 Move = tuple[str, list[Any]]  # an action's name, and its arguments in order
 
@@ -80,13 +81,13 @@ def entry(items: Sequence[Value], member: int, members: range) -> Value:
 def charge(cost: Value) -> Value:
     if not at_most(0, finite(cost)):
         raise Fault(f"a probe's cost must be at least 0, not {cost}")
-    return max(cost, 0)
+    return larger(cost, 0)
 
 
 def rounds(count: Callable[[], int]) -> int:
     """A repeat count, for sizing. One that fails is play's to report, if play gets there."""
     try:
-        return max(0, count())
+        return larger(0, count())
     except ArithmeticError:
         return 0
 
@@ -106,6 +107,9 @@ def flatten(value: Value, rank: int) -> list[Value]:
 
 def nest(cells: list[Value], axes: Sequence[Sequence[object]]) -> Value:
     """The inverse of `flatten`."""
-    for axis in reversed(axes):
-        cells = [cells[k : k + len(axis)] for k in range(0, len(cells), len(axis))]
-    return cells[0]
+    if not axes:
+        return cells[0]
+    for axis in reversed(axes[1:]):
+        size = len(axis)
+        cells = [cells[k : k + size] for k in range(0, len(cells), size)]
+    return cells

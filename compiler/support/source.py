@@ -53,7 +53,7 @@ class Source:
                 raise Fault(f"{name} has {size} members, outside 1..{MAX_SET_SIZE:,}")
             return self._add(name, size, ordered)
         given = self._given[name]
-        if not isinstance(given, list | tuple):
+        if not isinstance(given, (list, tuple)):
             return self._add(name, self._size(name, given), ordered)
         size = self._size(name, len(given))
         if ordered:
@@ -98,7 +98,8 @@ class Source:
             ranges = [self.values[axis] for axis in axes]
             if math.prod(map(len, ranges)) > MAX_CELLS:
                 raise Fault(f"`{name}` has more than {MAX_CELLS:,} cells: shrink its sets")
-            stream, cells = Stream(self._key, name), list[Value]()
+            stream = Stream(self._key, name)
+            cells: list[Value] = []
             self._filling = name, ranges, cells
             for index in product(*ranges):
                 cells.append(finite(rule(stream, *index)))

@@ -1,7 +1,6 @@
 """Values as JSON holds them, with members by name, to and from values as emitted code does."""
 
 import json
-import math
 import re
 import reprlib
 from collections.abc import Mapping, Sequence
@@ -12,6 +11,12 @@ from vhd.compiler.support.numbers import Value
 
 MAX_TEXT = 2_000_000  # characters in an argument that arrives as a string
 EXPECTED = {"bool": "true or false", "int": "a whole number", "real": "a finite number"}
+# What needs no reading: a value of just this type, between these.
+_PLAIN: dict[str, tuple[type, Value, Value]] = {
+    "bool": (bool, -1, 2),
+    "int": (int, -(10**9), 10**9),
+    "real": (float, -1e300, 1e300),
+}
 _NUMBER = re.compile(r"[+-]?(\d{1,300}(\.\d{0,300})?|\.\d{1,300})([eE][+-]?\d{1,4})?", re.ASCII)
 
 
@@ -52,20 +57,22 @@ class Sets:
         self.named: dict[str, list[str]] = {}  # the sets whose names were given
         self._labels: dict[str, Sequence[str | int]] = {}
         self._positions: dict[str, dict[object, int]] = {}
+        self._plain = dict(_PLAIN)
 
     def add(self, name: str, size: int, ordered: bool, names: list[str] | None) -> range:
-        self.ranges[name] = range(ordered, ordered + size)
+        members = self.ranges[name] = range(ordered, ordered + size)
+        self._plain[name] = int, 0, size + 1 if ordered else 0
         if names:
             self.named[name] = names
-        return self.ranges[name]
+        return members
 
     def labels(self, name: str) -> Sequence[str | int]:
         if name not in self._labels:
-            members = self.ranges[name]
+            members, stem = self.ranges[name], name.lower()
             self._labels[name] = (
                 members
                 if members.start
-                else self.named.get(name) or [f"{name.lower()}_{k + 1}" for k in members]
+                else self.named.get(name) or [f"{stem}_{k + 1}" for k in members]
             )
         return self._labels[name]
 
@@ -77,25 +84,27 @@ class Sets:
             return [self.write(item, kind, rank - 1) for item in value]
         return value if kind in EXPECTED else self.labels(kind)[value - self.ranges[kind].start]
 
-    def read(self, value: object, kind: str, axes: Sequence[str]) -> Value:
+    def read(self, value: Value, kind: str, axes: Sequence[str]) -> Value:
         """Takes the plain meaning of what people and models send, or raises `Misfit`."""
+        exact, low, high = self._plain[kind]
         if not axes:
-            return self._scalar(value, kind)
-        size = len(self.ranges[axes[0]])
-        items = value if type(value) is list else self._items(value, axes[0])
-        if len(items) != size:
+            return value if type(value) is exact and low < value < high else self._cell(value, kind)
+        items = list(value if type(value) is list else self._items(value, axes[0]))
+        if len(items) != (size := len(self.ranges[axes[0]])):
             expected = f"a list of {size}, one for each member of {axes[0]}"
             raise Misfit(expected, f"a list of {len(items)}")
-        if len(axes) == 1 and _already(items, kind):
-            return list(items)
-        result: list[Value] = []
+        inner, k = axes[1:], 0
         try:
             for item in items:
-                result.append(self.read(item, kind, axes[1:]))
+                if inner:
+                    items[k] = self.read(item, kind, inner)
+                elif not (type(item) is exact and low < item < high):
+                    items[k] = self._cell(item, kind)
+                k += 1
         except Misfit as misfit:
-            misfit.cell.insert(0, self.labels(axes[0])[len(result)])
+            misfit.cell.insert(0, self.labels(axes[0])[k])
             raise
-        return result
+        return items
 
     def _items(self, value: object, axis: str) -> Sequence[object]:
         value = value.tolist() if hasattr(value, "tolist") else unwrapped(value)
@@ -110,7 +119,9 @@ class Sets:
             raise Misfit(expected, f"an object that names {len(by_member)} of them")
         return [by_member[member] for member in self.ranges[axis]]
 
-    def _scalar(self, value: object, kind: str) -> Value:
+    def _cell(self, value: object, kind: str) -> Value:
+        if type(value) is str and value in self._positions.get(kind, ()):
+            return self._positions[kind][value]
         if kind not in EXPECTED:
             return self._member(value, kind)
         number = _number(value)
@@ -128,14 +139,15 @@ class Sets:
         raise Misfit(EXPECTED[kind], quoted(value))
 
     def _member(self, value: object, name: str) -> int:
-        members, labels = self.ranges[name], self.labels(name)
+        members = self.ranges[name]
         if members.start:
             number = _number(value)
             if number is not None and not isinstance(number, bool) and number in members:
                 return int(number)
             raise Misfit(f"a member of {name}, from 1 to {len(members)}", quoted(value))
+        labels = self.labels(name)
         if name not in self._positions:
-            self._positions[name] = {label: k for k, label in enumerate(labels)}
+            self._positions[name] = dict(zip(labels, members))
         hint = ""
         if isinstance(value, str):
             if value in self._positions[name]:
@@ -149,15 +161,6 @@ class Sets:
         raise Misfit(f"a member of {name} ({shown})", quoted(value) + f"; {hint}" * bool(hint))
 
 
-def _already(items: Sequence[Value], kind: str) -> bool:
-    types = set(map(type, items))
-    if kind == "real":
-        return types == {float} and math.isfinite(sum(items))
-    if kind == "int":
-        return types == {int} and min(items) > -1e300 and max(items) < 1e300
-    return kind == "bool" and types == {bool}
-
-
 def _number(value: object) -> bool | int | float | None:
     """A finite number or a bool, or None if the value is neither."""
     if isinstance(value, str):
@@ -169,7 +172,7 @@ def _number(value: object) -> bool | int | float | None:
         value = int(text) if text.lstrip("+-").isdigit() else float(text)
     elif getattr(value, "shape", None) == ():
         value = value.item()  # type: ignore[attr-defined]
-    if isinstance(value, bool | int | float):
+    if isinstance(value, (int, float)):
         return value if abs(value) < 1e300 else None
     if isinstance(value, Real):
         return _number(int(value) if isinstance(value, Integral) else float(value))
