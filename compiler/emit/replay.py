@@ -139,8 +139,7 @@ class _Replay(Python):
         return f"Message({template(text)!r}, {{{listed}}})"
 
     def block(self, block: ir.Block) -> None:
-        deferred = {id(define) for lets in self.deferred.values() for define in lets}
-        super().block(tuple(statement for statement in block if id(statement) not in deferred))
+        super().block(self.deferred.removed_from(block))
 
     def statement(self, statement: ir.Statement) -> None:
         match statement:

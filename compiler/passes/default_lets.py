@@ -25,11 +25,19 @@ def without_default_lets(play: ir.Block) -> ir.Block:
             return play
 
 
-def deferred_lets(play: ir.Block) -> dict[int, list[ir.Define]]:
+class Deferred(dict[int, list[ir.Define]]):
     """By the id of a decision: the `let`s just before it that only its defaults read."""
+
+    def removed_from(self, block: ir.Block) -> ir.Block:
+        """The block's own statements, less those `let`s."""
+        lets = {id(let) for statement in block for let in self.get(id(statement), ())}
+        return tuple(statement for statement in block if id(statement) not in lets)
+
+
+def deferred_lets(play: ir.Block) -> Deferred:
     reads = Counter(ref.symbol for ref in ir.find(play, ir.Ref))
     blocks = [play, *(body for s in ir.find(play, ir.Statement) for body in ir.bodies(s))]
-    deferred: dict[int, list[ir.Define]] = {}
+    deferred = Deferred()
     for block in blocks:
         for position, decision in enumerate(block):
             if not isinstance(decision, ir.Decision):

@@ -8,10 +8,10 @@ from vhd.compiler.passes.facts import can_fault
 def solver_view(family: ir.Family) -> ir.Block:
     """The initial state and then `play`, without what only the player needs."""
     needed = ir.mentions(family.objective)
-    deferred = {id(define) for lets in deferred_lets(family.play).values() for define in lets}
+    deferred = deferred_lets(family.play)
 
     def undeferred(block: ir.Block) -> ir.Block:
-        return tuple(ir.with_bodies(s, undeferred) for s in block if id(s) not in deferred)
+        return tuple(ir.with_bodies(s, undeferred) for s in deferred.removed_from(block))
 
     silent = ir.rewrite(
         undeferred(family.play), lambda n: ir.Text(n.span) if isinstance(n, ir.Text) else None
