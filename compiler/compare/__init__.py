@@ -1,7 +1,6 @@
 """Compares two checked specs. What cannot be proved the same is a change."""
 
 from vhd.compiler import ir
-from vhd.compiler.compare.algebra import Algebra
 from vhd.compiler.compare.changes import KINDS, Change
 from vhd.compiler.compare.formulas import Formulas
 from vhd.compiler.compare.identities import Identities
@@ -21,11 +20,11 @@ def compare(pairing: Pairing) -> list[Change]:
 
     if _spelling(pairing.old, {}) == _spelling(pairing.new, {}):
         return []
-    algebra, identities = Algebra(), Identities()
+    identities = Identities()
     changes = list(compare_names(pairing))
     try:
-        changes += Formulas(pairing, algebra, identities).changes()
-        changes += compare_play(pairing, algebra, identities)
+        changes += Formulas(pairing, identities).changes()
+        changes += compare_play(pairing, identities)
     except (TooLarge, RecursionError):
         changes += [
             Change(k, TOO_LARGE, pairing.old.span, pairing.new.span)

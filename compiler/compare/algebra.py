@@ -12,7 +12,37 @@ MAX_SUMS_REORDERED = 3
 MAX_MIN_OPERANDS = 16
 
 
+Range = tuple[Term | None, Term | None]  # of a whole number; both ends are included
+
+
 class Algebra(Terms):
+    def __init__(self) -> None:
+        super().__init__()
+        self._ranges: dict[tuple[str, Hashable], Range | None] = {}
+
+    def declare(self, unknown: Atom, within: Range | None) -> None:
+        """None for a real. Only what both versions declare is kept."""
+        key = unknown.operator, unknown.label
+        other = self._ranges.setdefault(key, within)
+        if other != within:
+            self._ranges[key] = other and within and (None, None)
+
+    def is_declared_whole(self, atom: Atom) -> bool:
+        return bool(self._ranges.get((atom.operator, atom.label)))
+
+    def at_most_zero(self, atom: Atom) -> list[Term]:
+        """An atom's range, as terms that are never positive."""
+        declared = self._ranges.get((atom.operator, atom.label)) or (None, None)
+        low, high = (self.zero, self.one) if atom.boolean else declared
+        if atom.operator == "sum" and self._is_a_count(*atom.operands):
+            low = self.zero
+        own = self.polynomial({(atom,): 1})
+        return [self.subtract(a, b) for a, b in ((low, own), (own, high)) if a and b]
+
+    def _is_a_count(self, term: Term) -> bool:
+        from_zero = (self.polynomial({(a,): -1}) in self.at_most_zero(a) for a in term.atoms)
+        return all(factor == 1 for factor in term.parts.values()) and all(from_zero)
+
     def size(self, members: Hashable) -> Term:
         return self.atom("len", members)
 

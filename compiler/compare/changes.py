@@ -22,7 +22,7 @@ class Change:
     old: Span
     new: Span
     edit: Literal["changed", "added", "removed"] = "changed"
-    new_route: bool = False  # whether hidden data reaches the player in a way that it did not
+    new_route: bool = False  # whether hidden data may reach the player in a way that it did not
 
 
 def listed(items: list[str]) -> str:

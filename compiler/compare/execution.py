@@ -23,6 +23,7 @@ from vhd.compiler.compare.subjects import (
     SAID,
     WORDS,
     Subject,
+    shown_by,
     written_by,
 )
 from vhd.compiler.compare.terms import Term
@@ -46,8 +47,8 @@ class Scope:
 
 class Execution(Evaluator, ABC):
     def __init__(self, family: ir.Family, pairing: Pairing, algebra: Algebra) -> None:
-        super().__init__(algebra, pairing.keys)
-        self.family, self.pairing = family, pairing
+        super().__init__(pairing, algebra)
+        self.family = family
         self.live = algebra.one  # whether the round gets to this point
         self.scope = Scope("play")
         self.deferred = deferred_lets(family.play)
@@ -97,13 +98,21 @@ class Execution(Evaluator, ABC):
 
     def probe(self, probe: ir.Tool) -> Facts:
         self.scope = Scope(("probe", self.pairing.tool(probe)))
+        self.bounds(probe)
         self.block(probe.body)
         self.observe("stop", self.call)
         return self.closed()
 
+    def bounds(self, tool: ir.Tool) -> None:
+        for argument in tool.arguments:
+            subject = Subject("bounds", self.keys[argument.symbol])
+            for k, bound in enumerate(argument.bounds):
+                for part, term in enumerate(self.meaning(argument.indexes, bound)):
+                    self.record(subject, (k, part), term)
+
     def closed(self) -> Facts:
-        for where, reached in self.scope.faults.items():
-            self.record(FAULT, where, reached)
+        for (fault, call), reached in self.scope.faults.items():
+            self.record(FAULT, call, self.algebra.multiply(fault, reached))
         return self.scope.facts
 
     @contextmanager
@@ -172,7 +181,7 @@ class Execution(Evaluator, ABC):
 
     def reveal(self, reveal: ir.Reveal) -> None:
         a, values, symbol = self.algebra, self.values, reveal.target.symbol
-        shown = written_by(reveal, self.pairing)[0]
+        shown = shown_by(reveal, self.pairing)
 
         def cell() -> Term:
             parts = [*map(self.value, reveal.target.indices), self.value(reveal.target)]
@@ -205,10 +214,8 @@ class Execution(Evaluator, ABC):
         second = first if self.live is a.zero else self.values
         first = second if first_live is a.zero else first
         for key in values:
-            if not isinstance(key, ir.Symbol):
+            if not isinstance(key, ir.Symbol) or key.kind in ("state", "total", "var"):
                 values[key] = a.choose(test, first[key], second[key])
-            elif key.kind in ("state", "total", "var"):
-                values[key] = self.choose(test, first[key], second[key], key.type)
         self.live, self.values = a.add(first_live, self.live), values
 
     def decide(self, decision: ir.Decision) -> None:
@@ -217,11 +224,7 @@ class Execution(Evaluator, ABC):
         self.observe(("decision", name), [*self.probed, *self.call])
         for action in actions:
             self.record(CONTROL, ("offers", name, self.pairing.tool(action)), a.one)
-            for argument in action.arguments:
-                subject = Subject("bounds", self.keys[argument.symbol])
-                for k, bound in enumerate(argument.bounds):
-                    for part, term in enumerate(self.meaning(argument.indexes, bound)):
-                        self.record(subject, (k, part), term)
+            self.bounds(action)
         self.default(decision, Subject("default", name))
         self.values |= dict.fromkeys(self.call, a.zero)
         self.values[CONTROL] = a.atom("call", name)

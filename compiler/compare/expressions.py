@@ -1,12 +1,13 @@
 """An expression's meaning: its value, the cases in which it has none, and the draws it makes."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 
 from vhd.compiler import ir
 from vhd.compiler.compare.algebra import Algebra
 from vhd.compiler.compare.calls import call, draw
+from vhd.compiler.compare.pairing import Pairing
 from vhd.compiler.compare.terms import Term
 
 Clauses = Sequence[ir.Symbol | ir.Expr]
@@ -14,20 +15,31 @@ Faults = dict[Term, Term]  # a test that means failure, and when evaluation gets
 
 
 class Evaluator:
-    def __init__(self, algebra: Algebra, keys: Mapping[ir.Symbol, Hashable]) -> None:
-        self.algebra, self.keys = algebra, keys
+    def __init__(self, pairing: Pairing, algebra: Algebra) -> None:
+        self.pairing, self.algebra, self.keys = pairing, algebra, pairing.keys
         self.values: dict[Hashable, Term] = {}  # any other symbol stands for itself
         self.faults: Faults = {}
         self.stream = algebra.zero  # how far the random stream has been read
         self.filling: ir.Symbol | None = None
 
-    def unknown(self, operator: str, label: Hashable, kind: ir.Type, rank: int = 0) -> Term:
-        slots = map(self.algebra.slot, range(rank))
-        return self.algebra.atom(operator, label, slots, boolean=kind == ir.BOOL)
+    def unknown(self, operator: str, label: Hashable, like: ir.Symbol) -> Term:
+        """Any value that a symbol can have."""
+        a, kind, least = self.algebra, like.type, self.pairing.least_values.get(like)
+        term = a.atom(operator, label, map(a.slot, range(len(like.axes))), kind == ir.BOOL)
+        ends = (
+            self.ends(kind.set) if kind.set else (None if least is None else a.number(least), None)
+        )
+        a.declare(term.atom, None if kind == ir.REAL else ends)
+        return term
 
     def named(self, symbol: ir.Symbol) -> Term:
-        key = self.keys.get(symbol, symbol.name)
-        return self.unknown(symbol.kind, key, symbol.type, len(symbol.axes))
+        return self.unknown(symbol.kind, self.keys.get(symbol, symbol.name), symbol)
+
+    def ends(self, members: ir.Symbol) -> tuple[Term, Term]:
+        """A set's first and last member."""
+        a = self.algebra
+        size = a.number(len(members.members)) if members.members else a.size(self.keys[members])
+        return (a.one, size) if members.ordered else (a.zero, a.subtract(size, a.one))
 
     def fail(self, test: Term, reached: Term | None = None) -> None:
         a, reached = self.algebra, reached or self.algebra.one
@@ -82,8 +94,8 @@ class Evaluator:
                     self.fail(a.atom("not yet drawn", None, [*indices, *here], boolean=True))
                 return a.cell(self.values.get(symbol) or self.named(symbol), indices)
             case ir.SetFact(fact=fact, set=members):
-                first, size = a.number(int(members.ordered)), a.size(self.keys[members])
-                return {"len": size, "first": first, "last": a.add(first, size, a.number(-1))}[fact]
+                first, last = self.ends(members)
+                return {"len": a.size(self.keys[members]), "first": first, "last": last}[fact]
             case ir.Call():
                 return call(a, node, [self.value(operand) for operand in node.operands], self.fail)
             case ir.Within():
@@ -131,20 +143,6 @@ class Evaluator:
         with self.only_if(a.not_(test)):
             otherwise = self.value(node.otherwise)
         self.stream = a.subtract(a.add(self.stream, after_then), before)
-        return self.choose(test, then, otherwise, node.type)
-
-    def choose(self, test: Term, then: Term, otherwise: Term, kind: ir.Type) -> Term:
-        """Knows a `min` or `max` of ints that is spelt out. With reals, tolerance would differ."""
-        a = self.algebra
-        if kind == ir.INT and then is not otherwise and len(test.atoms) == 1:
-            lead = a.subtract(then, otherwise)
-            for pick, sign in ((a.least, 1), (a.greatest, -1)):
-                signed = a.scale(lead, sign)
-                if lead.constant is None and test in (
-                    a.nonpositive(signed),
-                    a.nonpositive(a.add(signed, a.one)),
-                ):
-                    return pick([then, otherwise])
         return a.choose(test, then, otherwise)
 
     def _entry(self, node: ir.Entry) -> Term:

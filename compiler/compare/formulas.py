@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterator, Sequence
 
 from vhd.compiler import ir
-from vhd.compiler.compare.algebra import Algebra
 from vhd.compiler.compare.changes import Change, Kind
 from vhd.compiler.compare.expressions import Evaluator
 from vhd.compiler.compare.identities import Identities
@@ -14,8 +13,8 @@ from vhd.compiler.errors import Span
 
 
 class Formulas:
-    def __init__(self, pairing: Pairing, algebra: Algebra, identities: Identities) -> None:
-        self.pairing, self.algebra, self.identities = pairing, algebra, identities
+    def __init__(self, pairing: Pairing, identities: Identities) -> None:
+        self.pairing, self.identities = pairing, identities
         self.old, self.new = pairing.old, pairing.new
         self.quote = Quoter(self.old, self.new).quote
 
@@ -28,7 +27,7 @@ class Formulas:
         yield from self.admits()
 
     def meaning(self, node: ir.Expr | ir.Define) -> Sequence[Term]:
-        evaluator = Evaluator(self.algebra, self.pairing.keys)
+        evaluator = Evaluator(self.pairing, self.identities.algebra)
         if isinstance(node, ir.Expr):
             return evaluator.meaning((), node)
         evaluator.filling = node.symbol
@@ -126,7 +125,7 @@ class Formulas:
 
 def redrawn(pairing: Pairing) -> set[ir.Symbol]:
     """The new version's sets and params that the same random numbers may give other values."""
-    formulas, keys = Formulas(pairing, Algebra(), Identities()), pairing.keys
+    formulas, keys = Formulas(pairing, Identities()), pairing.keys
     old, found = {keys[define.symbol]: define for define in pairing.old.drawn}, set[ir.Symbol]()
     for define in pairing.new.drawn:
         was, symbol = old.get(keys[define.symbol]), define.symbol

@@ -1,4 +1,5 @@
-"""Asks SymPy about terms whose normal forms differ and that hold a quotient, a root or `exp`.
+"""Proves terms equal though their normal forms differ: by cases, or else with SymPy's help if they
+hold a quotient, a root or `exp`.
 
 Where an expression has no value is compared apart from this, so `x / x` may cancel here.
 """
@@ -7,6 +8,8 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any
 
+from vhd.compiler.compare.algebra import Algebra
+from vhd.compiler.compare.cases import Cases
 from vhd.compiler.compare.terms import Atom, Term
 
 MAX_PARTS = 24
@@ -16,12 +19,14 @@ _KNOWN = ("inverse", "sqrt", "exp", "log")
 
 class Identities:
     def __init__(self) -> None:
+        self.algebra = Algebra()
+        self._cases = Cases(self.algebra)
         self._relevant: dict[Term, bool] = {}
         self._forms: dict[Term, Any] = {}
         self._symbols: dict[object, Any] = {}
 
     def equal(self, a: Term, b: Term) -> bool:
-        if a is b:
+        if a is b or self._cases.vanishes(self.algebra.subtract(a, b)):
             return True
         return (self._is_relevant(a) or self._is_relevant(b)) and self._form(a) == self._form(b)
 

@@ -3,10 +3,24 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
+from vhd.compiler import ir
 from vhd.compiler.check.routes import Route, find_routes
 from vhd.compiler.compare.changes import Change, listed
 from vhd.compiler.compare.pairing import Pairing
+from vhd.compiler.compare.subjects import Subject, shown_by
 from vhd.compiler.errors import Span
+
+
+def revealed_secrets(pairing: Pairing) -> dict[Subject, list[str]]:
+    """For each thing that the new version reveals, the hidden values that it tells of."""
+    reveals = {reveal.span: reveal for reveal in ir.find(pairing.new, ir.Reveal)}
+    secrets: dict[Subject, list[str]] = {}
+    for symbol, routes in find_routes(pairing.new).items():
+        for route in routes:
+            # What is shown whole tells of its causes too, but its own name says enough.
+            if route.span in reveals and not any(s.kind == "param" for s in route.through):
+                secrets.setdefault(shown_by(reveals[route.span], pairing), []).append(symbol.name)
+    return secrets
 
 
 def new_routes(pairing: Pairing, changes: list[Change]) -> Iterator[Change]:

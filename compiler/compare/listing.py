@@ -40,6 +40,7 @@ class Line:
     writes: ir.Symbol | None
     subjects: set[Subject]  # those that it sets, itself or as a local that others read
     can_fail: bool
+    cells: Term  # of a `reveal`: whether it shows the cell at the slots
 
 
 def list_lines(family: ir.Family, pairing: Pairing, algebra: Algebra) -> list[Line]:
@@ -72,8 +73,7 @@ def _lets(family: ir.Family) -> Counter[Hashable]:
 
 class _Lister(Evaluator):
     def __init__(self, pairing: Pairing, algebra: Algebra) -> None:
-        super().__init__(algebra, pairing.keys)
-        self.pairing = pairing
+        super().__init__(pairing, algebra)
         old, new = _lets(pairing.old), _lets(pairing.new)
         self.kept_lets = {name for name in old if old[name] == new[name]}
         self.lines: list[Line] = []
@@ -117,9 +117,18 @@ class _Lister(Evaluator):
             writes=written[0] if written else None,
             subjects={*stored, *(each for each in subjects if isinstance(each, Subject))},
             can_fail=bool(self.faults),
+            cells=self.cells(node) if isinstance(node, ir.Reveal) else self.algebra.one,
         )
         self.lines.append(line)
         self.faults = {}
+
+    def cells(self, reveal: ir.Reveal) -> Term:
+        a, indices = self.algebra, reveal.target.indices
+        for axis, index in enumerate(indices):
+            if isinstance(index, ir.Ref) and index.symbol.kind == "index":
+                self.values[index.symbol] = a.slot(axis)
+        filters = (self.value(each) for each in reveal.clauses if isinstance(each, ir.Expr))
+        return a.multiply(a.same_cell([self.value(index) for index in indices]), *filters)
 
     def over(self, loop: ir.Loop) -> Hashable:
         return self.keys[loop.over.over] if isinstance(loop.over, ir.Symbol) else None
@@ -178,7 +187,8 @@ class _Lister(Evaluator):
         outer, first = self.loops, len(self.lines)
         if isinstance(node.over, ir.Symbol):
             depth = sum(self.over(loop) == self.over(node) for loop in outer)
-            extent = self.values[node.over] = self.algebra.atom("round", (self.over(node), depth))
+            extent = self.unknown("round", (self.over(node), depth), node.over)
+            self.values[node.over] = extent
         else:
             extent = self.value(node.over)
         decides = bool(ir.find(node, ir.Decision))

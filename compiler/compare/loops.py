@@ -102,7 +102,7 @@ class _Looping(Execution):
         self.observe(("enter", name), [variable for variable in carried if not _adds(variable)])
         if isinstance(loop.over, ir.Symbol):
             self.record(CONTROL, ("over", name), a.atom("members", self.keys[loop.over.over]))
-            self.values[loop.over] = a.atom("round", name)
+            self.values[loop.over] = self.unknown("round", name, loop.over)
             if decisions:
                 self.record(WORDS, ("label", name), a.atom("label", loop.over.name))
         else:
@@ -124,8 +124,8 @@ class _Looping(Execution):
         """A variable at the head of a round, or after the loop."""
         label = loop, self.subject(variable)
         if isinstance(variable, Subject):
-            return self.unknown(when, label, ir.BOOL if variable == REFUSED else ir.INT)
-        unknown = self.unknown(when, label, variable.type, len(variable.axes))
+            return self.algebra.atom(when, label, boolean=variable == REFUSED)
+        unknown = self.unknown(when, label, variable)
         return self.algebra.add(unknown, self.values[variable]) if _adds(variable) else unknown
 
 

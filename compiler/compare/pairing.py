@@ -60,9 +60,18 @@ class Pairing:
                 self.keys |= {a.symbol: (self.tool(tool), a.symbol.name) for a in tool.arguments}
         self._assign(self._pair_locals(_variables), lambda symbol: ("var", symbol.span))
         self.labels: dict[ir.Symbol, Hashable] = dict(self.keys)
-        revealed = self._pair_locals(_revealed_locals)
+        namesakes = _revealed_locals(old) | _revealed_locals(new)
+        revealed = self._pair_locals(
+            lambda family: [s for s in _revealed_locals(family) if namesakes[s] is s]
+        )
         self._assign(revealed, lambda symbol: ("local", symbol.span), self.labels)
+        self.labels |= {symbol: self.labels[first] for symbol, first in namesakes.items()}
         self._sayings = self._pair_sayings()
+        self.least_values = {
+            argument.symbol: int(argument.bounds[0].value)
+            for argument in ir.find((old.play, new.play), ir.Argument)
+            if argument.bounds and isinstance(argument.bounds[0], ir.Const)
+        }
 
     def tool(self, tool: ir.Tool) -> str:
         return self._tool_keys[id(tool)]
@@ -173,6 +182,18 @@ def _variables(family: ir.Family) -> list[ir.Symbol]:
     return [d.symbol for d in ir.find(family.play, ir.Define) if d.symbol.kind == "var"]
 
 
-def _revealed_locals(family: ir.Family) -> list[ir.Symbol]:
-    targets = (r.target.symbol for r in ir.find((family.probes, family.play), ir.Reveal))
-    return list(dict.fromkeys(s for s in targets if s.kind in ("let", "var", "loop")))
+def _revealed_locals(family: ir.Family) -> dict[ir.Symbol, ir.Symbol]:
+    """For each, the first that the player cannot tell it from: a reply has only their name."""
+
+    def revealed(part: object) -> list[ir.Symbol]:
+        targets = (reveal.target.symbol for reveal in ir.find(part, ir.Reveal))
+        return [symbol for symbol in targets if symbol.kind in ("let", "var", "loop")]
+
+    everywhere = revealed((family.probes, family.play))
+    tools = {s: tool.name for tool in ir.find(family, ir.Tool) for s in ir.bound_in(tool)}
+    after_any_action = {symbol.name for symbol in everywhere if symbol not in tools}
+    firsts: dict[Hashable, ir.Symbol] = {}
+    return {
+        s: firsts.setdefault((s.name, s.name in after_any_action or tools[s]), s)
+        for s in everywhere
+    }

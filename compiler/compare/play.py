@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from itertools import combinations
 
+from attrs import evolve
+
 from vhd.compiler import ir
-from vhd.compiler.compare.algebra import Algebra
-from vhd.compiler.compare.changes import Change, Kind
+from vhd.compiler.compare.changes import Change, Kind, listed
 from vhd.compiler.compare.identities import Identities
+from vhd.compiler.compare.leaks import revealed_secrets
 from vhd.compiler.compare.listing import Line, list_lines
 from vhd.compiler.compare.loops import facts_of
 from vhd.compiler.compare.pairing import Pairing, match
@@ -21,27 +23,27 @@ KIND_OF: dict[str, Kind] = {
 }  # fmt: skip
 
 
-def compare_play(pairing: Pairing, algebra: Algebra, identities: Identities) -> list[Change]:
+def compare_play(pairing: Pairing, identities: Identities) -> list[Change]:
+    algebra = identities.algebra
     old, new = (facts_of(family, pairing, algebra) for family in (pairing.old, pairing.new))
-    differing = {
-        key[0]
-        for key in old.keys() | new.keys()
-        if not identities.equal(old.get(key, algebra.zero), new.get(key, algebra.zero))
-    }
-    return _Explanation(pairing, algebra, identities, differing).changes() if differing else []
+    differing: set[Subject] = set()
+    for key in old | new:
+        terms = (facts.get(key, algebra.zero) for facts in (old, new))
+        if key[0] not in differing and not identities.equal(*terms):
+            differing.add(key[0])
+    return _Explanation(pairing, identities, differing).changes() if differing else []
 
 
 class _Explanation:
-    def __init__(
-        self, pairing: Pairing, algebra: Algebra, identities: Identities, differing: set[Subject]
-    ) -> None:
-        self.pairing, self.algebra, self.identities = pairing, algebra, identities
-        self.differing = differing
+    def __init__(self, pairing: Pairing, identities: Identities, differing: set[Subject]) -> None:
+        self.pairing, self.identities, self.differing = pairing, identities, differing
+        self.algebra = algebra = identities.algebra
         self.old, self.new = (list_lines(f, pairing, algebra) for f in (pairing.old, pairing.new))
         self.say = Sentences(pairing)
         self.totals = {
             pairing.keys[s] for f in (pairing.old, pairing.new) for s in f.declared("total")
         }
+        self.secrets = revealed_secrets(pairing)
         self.blamed: list[Line] = []
         self.matching = match(
             [line for line in self.old if line.role not in ("inlined", "test")],
@@ -86,14 +88,36 @@ class _Explanation:
             if not same or old.context != new.context:
                 for kind, subjects in self.effects(old, new).items():
                     what = say.moved(old, new) if same else say.rewritten(old, new)
-                    yield Change(kind, say.with_effect(what, new, subjects), *places)
+                    change = Change(kind, say.with_effect(what, new, subjects), *places)
+                    yield change if self.narrows(old, new) else self.flagged(change, subjects)
             if not self.identities.equal(old.guard, new.guard) and new.role not in _PARTS:
                 conditions.setdefault(say.condition(old, new), []).extend([old, new])
             if same and old.words != new.words and {WORDS, REASON} & self.differing:
                 yield Change("wording", say.reworded(old, new), *places)
         for (before, after, what), lines in conditions.items():
             for kind, subjects in self.effects(*lines).items():
-                yield Change(kind, say.with_effect(what, None, subjects), before, after)
+                change = Change(kind, say.with_effect(what, None, subjects), before, after)
+                pairs = zip(lines[::2], lines[1::2])
+                narrows = all(
+                    self.narrows(*pair) for pair in pairs if pair[1].subjects & {*subjects}
+                )
+                yield change if narrows else self.flagged(change, subjects)
+
+    def narrows(self, old: Line, new: Line) -> bool:
+        """Whether a `reveal` shows no cell that it did not."""
+        if new.role != "reveal" or (old.target, old.context) != (new.target, new.context):
+            return False
+        before, after = (self.algebra.multiply(n.guard, n.cells) for n in (old, new))
+        return self.identities.equal(self.algebra.multiply(before, after), after)
+
+    def flagged(self, change: Change, subjects: list[Subject]) -> Change:
+        """A route that was open before is a new one, if it may now carry something else."""
+        secrets = dict.fromkeys(name for s in subjects for name in self.secrets.get(s, ()))
+        if not secrets:
+            return change
+        names = listed([f"`{name}`" for name in secrets])
+        message = f"{change.message} This may tell the player more of the hidden {names}."
+        return evolve(change, message=message, new_route=True)
 
     def unmatched(self) -> Iterator[Change]:
         pairing = self.pairing
@@ -110,7 +134,12 @@ class _Explanation:
             added = line in self.matching.added
             for kind, subjects in self.effects(line).items():
                 what = self.say.with_effect(self.say.alone(line, added), line, subjects)
-                yield Change(kind, what, *self.places(line), "added" if added else "removed")
+                change = Change(kind, what, *self.places(line), "added" if added else "removed")
+                yield (
+                    change
+                    if line.role == "reveal" and not added
+                    else self.flagged(change, subjects)
+                )
 
     def places(self, line: Line) -> tuple[Span, Span]:
         """Its own, and that of its partner or of the last line before it that has one."""
@@ -137,7 +166,8 @@ class _Explanation:
                 continue
             for kind, subjects in self.effects(first, second).items():
                 reported |= {first, second}
-                yield Change(kind, self.say.with_effect(what, None, subjects), *places)
+                change = Change(kind, self.say.with_effect(what, None, subjects), *places)
+                yield self.flagged(change, subjects)
 
     def interfere(self, a: Line, b: Line) -> bool:
         if self.algebra.multiply(a.guard, b.guard) is self.algebra.zero:
@@ -191,7 +221,8 @@ class _Explanation:
             else:
                 lines.sort(key=lambda n: (n.role != "inlined", n.role in ("start", "loop")))
             line = (lines or self.new)[0]
-            yield Change(self.kind(subject), self.say.unproved(subject), *self.places(line))
+            change = Change(self.kind(subject), self.say.unproved(subject), *self.places(line))
+            yield self.flagged(change, [subject])
 
 
 _PARTS = ("action", "bounds", "default", "let")  # whose conditions other lines answer for

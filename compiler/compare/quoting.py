@@ -1,7 +1,7 @@
 """Short quotations of either version, for the sentence that describes a change."""
 
 from vhd.compiler import ir
-from vhd.compiler.emit.printer import Printer, template
+from vhd.compiler.emit.printer import ATOM, Printed, Printer, template
 
 MAX_QUOTED = 140
 
@@ -29,9 +29,11 @@ class Quoter(Printer):
             case ir.Expr():
                 return self.text(node)
             case ir.Array():
-                cell = self.text(node.cell)
-                is_read = not ir.mentions(node).isdisjoint(node.indexes)
-                return f"[{cell} {self.clauses(node.indexes)}]" if is_read else cell
+                read = {ref.symbol for ref in ir.find(node, ir.Ref)}
+                if read.isdisjoint(node.indexes):
+                    return self.text(node.cell)
+                cells = self.cells(node.cell, node.indexes)
+                return f"[{cells}]" if " for " in cells else cells
             case ir.Define():
                 return f"{node.symbol.name} = {self.written(node.value)}"
             case ir.Update():
@@ -39,7 +41,7 @@ class Quoter(Printer):
             case ir.Require() | ir.Arm():
                 return self.text(node.test)
             case ir.Reveal():
-                return self.cells(node.target, node.clauses).rstrip()
+                return self.cells(node.target, node.clauses)
             case ir.Loop(over=ir.Symbol() as variable):
                 return self.clauses([variable])
             case ir.Loop(over=ir.Expr() as count):
@@ -56,8 +58,9 @@ class Quoter(Printer):
                 return node.name
         return type(node).__name__.lower()  # break, stop
 
-    def other(self, value: ir.Expr) -> tuple[str, int]:
-        text, binding = super().other(value)
+    def other(self, value: ir.Expr) -> Printed:
         if isinstance(value, ir.Entry):
-            return text.removesuffix(f"[{self.name(value.index)}]"), binding
-        return text, binding
+            return f"[{self.listed(value.items)}]", ATOM
+        if isinstance(value, ir.Draw) and value.weights:
+            return f"choice({value.type.name}, {self.written(value.weights)})", ATOM
+        return super().other(value)

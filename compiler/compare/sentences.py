@@ -28,6 +28,11 @@ class Sentences:
     def quote(self, line: Line) -> str:
         return self.quoter.quote(line.node)
 
+    def stated(self, line: Line) -> str:
+        """With its keyword, where the sentence does not say what kind of line it is."""
+        has_keyword = line.role in ("reveal", "require", "default")
+        return self.quote(line).replace("`", f"`{line.role} " if has_keyword else "`", 1)
+
     def topic(self, subject: Subject) -> str:
         return TOPICS.get(subject.topic) or f"`{self.names[subject.key]}`"
 
@@ -58,7 +63,7 @@ class Sentences:
         return f"{lead} {after}, in place of {before}."
 
     def moved(self, old: Line, new: Line) -> str:
-        return f"{self.quote(new)} now runs {self._where(new)}; it ran {self._where(old)}."
+        return f"{self.stated(new)} now runs {self._where(new)}; it ran {self._where(old)}."
 
     def _where(self, line: Line) -> str:
         places = [f"in {self.quoter.quote(loop)}" for loop in line.loops]
@@ -91,14 +96,14 @@ class Sentences:
             before, after = (self.quoter.quote(each[0].arm.test) for each in (was, now))
             what = f"A branch now tests {after}, in place of {before}."
         elif not now:
-            what = f"{self.quote(new)} no longer waits until {self._tests(was)}."
+            what = f"{self.stated(new)} no longer waits until {self._tests(was)}."
         else:
-            what = f"{self.quote(new)} now runs only when {self._tests(now)}"
+            what = f"{self.stated(new)} now runs only when {self._tests(now)}"
             what += f"; it ran when {self._tests(was)}." if was else "."
         return places[0], places[1], what
 
     def swapped(self, first: Line, second: Line) -> str:
-        return f"{self.quote(first)} now comes before {self.quote(second)}."
+        return f"{self.stated(first)} now comes before {self.stated(second)}."
 
     def reworded(self, old: Line, new: Line) -> str:
         if isinstance(old.node, ir.Require | ir.Say) and isinstance(new.node, ir.Require | ir.Say):

@@ -20,6 +20,11 @@ CONTROL = Subject("control")  # which decision comes when; as a variable, the la
 FAULT = Subject("fault")
 
 
+def shown_by(reveal: ir.Reveal, pairing: Pairing) -> Subject:
+    symbol = reveal.target.symbol
+    return Subject("shown", pairing.labels.get(symbol, symbol.name))
+
+
 def written_by(statement: ir.Statement, pairing: Pairing) -> list[ir.Symbol | Subject]:
     """What a statement itself changes, apart from those in its blocks."""
     match statement:
@@ -29,6 +34,6 @@ def written_by(statement: ir.Statement, pairing: Pairing) -> list[ir.Symbol | Su
             return [REFUSED, REASON]
         case ir.Say():
             return [SAID, WORDS]
-        case ir.Reveal(target=target):
-            return [Subject("shown", pairing.labels.get(target.symbol, target.symbol.name)), WORDS]
+        case ir.Reveal():
+            return [shown_by(statement, pairing), WORDS]
     return []

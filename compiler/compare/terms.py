@@ -6,7 +6,8 @@ identity, and past a size limit a product simply stays unexpanded.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import count
 from zlib import crc32
@@ -80,6 +81,15 @@ class Terms:
         self._terms: dict[Hashable, Term] = {}
         self._substituted: dict[Hashable, Term] = {}
         self.zero, self.one = self.number(0), self.number(1)
+
+    @contextmanager
+    def aside(self, work: int) -> Iterator[None]:
+        """For an attempt that has its own limit, and whose work does not count."""
+        before, self._work = self._work, MAX_WORK - work
+        try:
+            yield
+        finally:
+            self._work = before
 
     def polynomial(self, parts: Mapping[Monomial, Number]) -> Term:
         kept = {monomial: factor for monomial, factor in parts.items() if factor}

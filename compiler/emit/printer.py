@@ -118,7 +118,16 @@ class Printer:
         return f"{value.function}({self.cells(value.body, value.clauses)}{default})"
 
     def cells(self, body: ir.Expr, clauses: tuple[ir.Symbol | ir.Expr, ...]) -> str:
-        return f"{self.text(body)} {self.clauses(clauses)}"
+        """`d[p, :]` or `d` where the spec wrote that, and a generator otherwise."""
+        unnamed = [c for c in clauses if isinstance(c, ir.Symbol) and not c.name]
+        if isinstance(body, ir.Ref) and list(clauses) == unnamed:
+            axes = [
+                ":" if isinstance(i, ir.Ref) and i.symbol in unnamed else self.text(i)
+                for i in body.indices
+            ]
+            if axes.count(":") == len(unnamed):
+                return self.name(body.symbol) + f"[{', '.join(axes)}]" * (len(axes) > len(unnamed))
+        return f"{self.text(body)} {self.clauses(clauses)}".rstrip()
 
     def other(self, value: ir.Expr) -> Printed:
         match value:

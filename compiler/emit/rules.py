@@ -121,18 +121,6 @@ class Words(Printer):
         axes = (f"{self.name(i)} in " * (i in read) + self.name(i.over) for i in indexes)
         return f"{name}[{', '.join(axes)}]" if indexes else name
 
-    def cells(self, body: ir.Expr, clauses: tuple[ir.Symbol | ir.Expr, ...]) -> str:
-        """`d[p, :]` or `d` where the spec wrote that, and a generator otherwise."""
-        unnamed = [c for c in clauses if isinstance(c, ir.Symbol) and not c.name]
-        if isinstance(body, ir.Ref) and list(clauses) == unnamed:
-            axes = [
-                ":" if isinstance(i, ir.Ref) and i.symbol in unnamed else self.text(i)
-                for i in body.indices
-            ]
-            if axes.count(":") == len(unnamed):
-                return self.name(body.symbol) + f"[{', '.join(axes)}]" * (len(axes) > len(unnamed))
-        return super().cells(body, clauses)
-
     def argument(self, argument: ir.Argument) -> str:
         kind = argument.symbol.type
         what = f"a member of {self.type_name(kind)}" if kind.set else kind.name

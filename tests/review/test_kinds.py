@@ -130,3 +130,42 @@ def test_a_rename_or_a_closed_route_opens_none():
     old, new = example_and_edit("routing", "demand", "orders", "survey", "ask", "delivered", "left")
     assert not any(change.new_route for change in changes(old, new))
     assert not any(c.new_route for c in changes(shop("reveal want[j, t]"), shop("a = n")))
+
+
+def probing(body, arguments="d: Day"):
+    lines = body.replace("; ", "\n    ")
+    return shop(
+        "gain += n", "ask(j: Item):\n    reveal want[j, :]", f"ask({arguments}):\n    {lines}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("narrow", "wide"),
+    [
+        (probing("reveal want[:, d]"), probing("reveal want")),
+        (
+            probing("reveal want[:, k] for k in Day if k < d"),
+            probing("reveal want[:, k] for k in Day if k <= d"),
+        ),
+        (shop("if n > 1:; > reveal mood"), shop("if n > 0:; > reveal mood")),
+        (shop("if n > 1:; > reveal mood"), shop("reveal mood")),
+    ],
+)
+def test_a_wider_reveal_is_a_new_route_and_a_narrower_one_is_not(narrow, wide):
+    (widened,), (narrowed,) = changes(narrow, wide), changes(wide, narrow)
+    assert widened.kind == narrowed.kind == "visibility"
+    assert widened.new_route and not narrowed.new_route
+
+
+def test_another_formula_for_a_revealed_local_is_a_new_route_only_if_it_reads_hidden_data():
+    def flags(array):
+        old, new = (probing(f"let x = sum({array}) // {n}; reveal x") for n in (5, 1))
+        return [change.new_route for change in changes(old, new)]
+
+    assert (flags("want"), flags("room")) == ([True], [False])
+
+
+@pytest.mark.parametrize("bounds", ["0..4", "1..3", "0..cap"])
+def test_the_bounds_of_a_probe_are_a_constraint(bounds):
+    old, new = (probing("let x = mood > k; reveal x", f"k: int in {b}") for b in ("0..3", bounds))
+    assert kinds(old, new) == {"constraint"}

@@ -69,6 +69,29 @@ SAME = [
     ),
     ("let x = cap // parts; a = x + x", "a = 2 * (cap // parts)"),
     ('say "a" "b"', 'say "a b"'),
+    # The same branches, drawn in another way.
+    ("gain += rate * max(0, n - b)", "if n > b:; > gain += rate * (n - b)"),
+    ("gain += 2 * abs(n - b)", "gain += max(0, 2 * n - 2 * b) + 2 * max(0, b - n)"),
+    ("gain += abs(rate - a) ** 2", "gain += (a - rate) ** 2"),
+    ("a = min(max(b, 1), 5)", "a = max(min(b, 5), 1)"),
+    (
+        "if a > 2:; > b = 1; elif a > 0:; > b = 2",
+        "if a <= 2 and a >= 1:; > b = 2; b = 1 if a > 2 else b",
+    ),
+    ("if a > b:; > gain += 1; elif a < b:; > gain += 2", "gain += 0 if a == b else 1 + (b > a)"),
+    ("if a != n:; > a = n", "a = n"),
+    ("if n > 0:; > gain += rate * n", "gain += rate * n"),
+    ("gain += (n != 0) + (t != first(Day))", "gain += (n > 0) + (t > 1)"),
+    ("gain += t < last(Day)", "gain += t != last(Day)"),
+    ("a = not any(room[i] == n for i in Item)", "a = sum(room[i] == n for i in Item) == 0"),
+    (
+        "for i in Item:; > if stock[i] > 2:; >> gain += price[i] * (stock[i] - 2)",
+        "gain += sum(price[i] * max(0, stock[i] - 2) for i in Item)",
+    ),
+    (
+        "if mood > 1:; > let x = 1; > reveal x; else:; > let x = 2; > reveal x",
+        "let x = 1 if mood > 1 else 2; reveal x",
+    ),
 ]
 
 DIFFERENT = [
@@ -141,7 +164,17 @@ DIFFERENT = [
         "stock[argmax(room[i] for i in Item)] = n",
         "transition",
     ),
+    # Cases that do not quite meet.
+    ("gain += a != 0", "gain += a > 0", "objective"),
+    ("gain += max(0, rate - a)", "if rate >= a + 1:; > gain += rate - a", "objective"),
+    ("gain += min(rate, 0) + min(rate, 1)", "gain += min(2 * rate, 1)", "objective"),
+    ("a = any(room[i] > 0 for i in Item)", "a = sum(room) != 0", "transition"),
     # Words that tell.
+    (
+        "if mood > 1:; > let x = 1; > reveal x; else:; > let x = 1; > reveal x",
+        "if mood > 1:; > let x = 1; > reveal x; else:; > let y = 1; > reveal y",
+        "visibility",
+    ),
     (
         'if want[j, t] > n:; > say "ok"; else:; > say "ok"',
         'if want[j, t] > n:; > say "ok"; else:; > say "OK"',

@@ -8,7 +8,7 @@ from typing import Any
 from attrs import asdict, define, field, frozen
 
 from vhd.compiler.compare import Change, compare
-from vhd.compiler.errors import DataError, Span, VhdError
+from vhd.compiler.errors import START, DataError, Span, VhdError
 from vhd.review import impact as impacts
 from vhd.review.draws import shared_draws
 from vhd.review.holdings import Holding, datasets_hold, skins_hold, stored_pairs
@@ -21,7 +21,6 @@ from vhd.runtime.datasets.reading import Dataset
 from vhd.runtime.family import Family
 
 VERSION = 1
-START = Span(1, 1, 1, 1)
 CROSS_CHECK_SECONDS = 0.1
 
 
@@ -131,10 +130,10 @@ def _compare(result: SpecReview, old: Source, new: Source, options: Options) -> 
     if not options.measures:
         return
     if result.alike:
-        # The proof takes reals to be exact, so a short replay stands behind it.
+        # The proof knows nothing of float noise or of `turns` being too few, so a replay backs it.
         result.witnesses = find_witnesses(versions, result.changes, CROSS_CHECK_SECONDS)
         for witness in result.witnesses:
-            message = "The rules are equal in exact arithmetic, but differ when they are run."
+            message = "The rules are equal on paper, but the versions differ when they are run."
             places = versions.pairing.old.span, versions.pairing.new.span
             result.changes.insert(0, Change(witness.kind, message, *places))
     else:
