@@ -14,26 +14,32 @@ class Malformed(Exception):
 
 
 def by_name(
-    tool: str, sent: object, known: Collection[str], optional: Collection[str] = ()
+    tool: str, sent: Any, known: Collection[str], optional: Collection[str] = ()
 ) -> Mapping[str, Any]:
     """What was sent, as an object that has each argument that is needed and no other."""
     if type(sent) is not dict:
         sent = unwrapped(sent)
-        if sent is None or (isinstance(sent, str) and not sent.strip()) or sent == []:
+        if isinstance(sent, str):
+            sent = sent.strip() and sent
+        if sent is None or (isinstance(sent, str | list) and not sent):
             sent = {}
-    elif len(sent) == len(known) and all(map(sent.__contains__, known)):
-        return sent
-    takes = f"`{tool}` takes {', '.join(known) or 'no arguments'}"
-    if not isinstance(sent, Mapping):
-        raise Malformed(f"The arguments must be a JSON object, not {quoted(sent)}. {takes}.")
+        if not isinstance(sent, Mapping):
+            raise Malformed(
+                f"The arguments must be a JSON object, not {quoted(sent)}. {_takes(tool, known)}"
+            )
     for key in sent:
         if key not in known:
-            hint = did_you_mean(str(key)[:100], known, f"{takes}.")
+            hint = did_you_mean(str(key)[:100], known, _takes(tool, known))
             raise Malformed(f"Unknown argument {quoted(key)}; {hint}")
-    for name in known:
-        if name not in sent and name not in optional:
-            raise Malformed(f"The argument `{name}` is missing. {takes}.")
-    return sent
+    if len(sent) < len(known):
+        for name in known:
+            if name not in sent and name not in optional:
+                raise Malformed(f"The argument `{name}` is missing. {_takes(tool, known)}")
+    return sent  # type: ignore[no-any-return]
+
+
+def _takes(tool: str, known: Collection[str]) -> str:
+    return f"`{tool}` takes {', '.join(known) or 'no arguments'}."
 
 
 def text_argument(sent: Mapping[str, Any], name: str) -> str:

@@ -1,8 +1,8 @@
 """One play of an instance: turns, probes, transactional calls and the reward."""
 
 from collections import Counter
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Container
+from functools import cached_property, partial
 from typing import Any
 
 from vhd.compiler.errors import DataError, LocatedError, did_you_mean
@@ -12,11 +12,10 @@ from vhd.compiler.support.values import quoted
 from vhd.runtime.answers import answered_calls
 from vhd.runtime.calls import Malformed, by_name, read_arguments, text_argument
 from vhd.runtime.instance import Instance
-from vhd.runtime.presentation import MAX_CALLS, to_json
+from vhd.runtime.plans import Call
+from vhd.runtime.presentation import MAX_CALLS, Report, to_json
 from vhd.runtime.problem import Run, Step
 from vhd.runtime.sandbox import Sandbox
-
-Report = dict[str, Any]
 
 FORMS = ("agentic", "informed", "written")
 
@@ -63,7 +62,9 @@ class Episode:
             raise DataError(f"unknown form {quoted(form)}; {hint}")
         self.instance, self.form = instance, form
         self._problem, self._presentation = instance.problem, instance.presentation
-        self._interface = self._problem.spec.interface
+        self._probes: Container[str] = self._problem.spec.interface["probes"]
+        self._fits = self._problem.replay.TOOLS["fits"]
+        self._most_calls = MAX_CALLS + self._problem.turns * (self._problem.turns > MAX_CALLS)
         self.turns_left: int = self._problem.turns
         self.calls = self.python_calls = 0
         self.moves: list[Move] = []
@@ -76,7 +77,7 @@ class Episode:
         self.unclipped: float | None = None
         with self._problem.tracing:
             self._run = Run(self._problem)
-            self._opening = self._report(self._events())()
+            self._opening = self._report({}, True)
 
     @property
     def done(self) -> bool:
@@ -89,7 +90,7 @@ class Episode:
 
     @cached_property
     def prompt(self) -> str:
-        return self._presentation.prompt(self.form, self._opening)
+        return self._presentation.prompt(self.form, self._opening())
 
     @cached_property
     def tools(self) -> list[dict[str, Any]]:
@@ -103,32 +104,29 @@ class Episode:
         if self.ending:
             return self._last_word("The episode is over.")
         self.calls += 1
-        tool = name.strip() if isinstance(name, str) else ""
         presentation = self._presentation
-        lookup = presentation.lookups.get(tool)
+        name = name.strip() if isinstance(name, str) else ""
+        tool = presentation.playable.get(name)
         try:
             try:
-                if lookup == "python":
-                    ok, report = self._python(tool, arguments)
-                elif self.form == "written":
-                    ok, report = self._write(tool, arguments)
-                elif lookup:
-                    by_name(tool, arguments, ())
-                    ok = True
-                    report = {"rules": presentation.rules} if lookup == "get_rules" else {}
-                else:
-                    ok, report = self._dispatch(tool, arguments)
+                report = self._play(tool, arguments) if tool else self._look_up(name, arguments)
             except Malformed as fault:
-                ok, report = False, {"error": str(fault)}
-            in_play = lookup != "python" if lookup else tool in presentation.playable
-            with_status = ok and in_play and self.form != "written"
+                report = {"error": str(fault)}
+            ok = "error" not in report
+            if self.form == "written":  # a step shows nothing, and a faulty one ends the episode
+                with_status = False
+                if tool and ok:
+                    report = {}
+                elif tool:
+                    self.ending = "bad_answer"
+            else:
+                in_play = tool or presentation.lookups.get(name) in ("get_status", "get_rules")
+                with_status = ok and bool(in_play)
             return Reply(ok, self._report(report, with_status), presentation.render)
         except ArithmeticError as fault:
             # The cause may quote hidden data, so only the host is told it.
-            self.ending, self.error = (
-                "spec_error",
-                self._problem.spec.locate(fault, self._problem.seed),
-            )
+            self.ending = "spec_error"
+            self.error = self._problem.spec.locate(fault, self._problem.seed)
             return self._last_word("The environment has failed.")
 
     def answer(self, plan: object) -> Reply:
@@ -150,9 +148,12 @@ class Episode:
         self.ending = "bad_answer"
         return self._last_word(error)
 
-    def calls_for(self, step: Step) -> list[tuple[str, object]]:
+    def calls_for(self, step: Step) -> list[Call]:
         """The calls that make a step of a plan, or a probe in the same format, with these tools."""
         return [(step["action"], step["args"])]
+
+    def calls_of(self, move: Move) -> list[Call]:
+        return [(move[0], self._problem.step_of(move)["args"])]
 
     def close(self) -> None:
         """The player has left. An episode that was not finished scores 0."""
@@ -165,106 +166,86 @@ class Episode:
     def _sandbox(self) -> Sandbox:
         return Sandbox()
 
-    def _python(self, tool: str, sent: object) -> tuple[bool, Report]:
-        self.python_calls += 1
-        return self._sandbox.run(text_argument(by_name(tool, sent, ["code"]), "code"))
-
-    def _write(self, tool: str, sent: object) -> tuple[bool, Report]:
-        """One step of a written plan. It shows nothing, and a faulty one ends the episode."""
-        if tool not in self._presentation.playable:
+    def _look_up(self, name: str, sent: object) -> Report:
+        """Any call that takes no turn."""
+        lookup = self._presentation.lookups.get(name)
+        if lookup == "python":
+            self.python_calls += 1
+            return self._sandbox.run(text_argument(by_name(name, sent, ["code"]), "code"))
+        if self.form == "written":
             python = self._presentation.name_of("python")
             raise Malformed(f"The only tool is `{python}`. Give your plan as your answer.")
-        try:
-            ok, report = self._dispatch(tool, sent)
-        except Malformed as fault:
-            ok, report = False, {"error": str(fault)}
-        if not ok:
-            self.ending = "bad_answer"
-        return ok, {} if ok else report
+        if lookup is None:
+            return self._other_tool(name, sent)
+        by_name(name, sent, ())
+        return {"rules": self._presentation.rules} if lookup == "get_rules" else {}
 
-    def _dispatch(self, name: str, sent: object) -> tuple[bool, Report]:
-        presentation, decision = self._presentation, self._run.decision
-        assert decision
-        if (tool := presentation.playable.get(name)) is None:
-            known = presentation.tool_names()
-            hint = did_you_mean(name[:100], known, f"the tools are {', '.join(known)}.")
-            raise Malformed(f"Unknown tool {quoted(name)}; {hint}")
-        if tool not in decision.actions and tool in self._interface["actions"]:
-            offered = " or ".join(map(presentation.tool_name, decision.actions))
-            raise Malformed(f"`{name}` cannot be called now; call {offered}.")
-        move = tool, self._read(tool, sent)
-        if fault := presentation.out_of_bounds(move, decision.loops):
-            raise Malformed(fault)
-        return self._play(move)
+    def _other_tool(self, name: str, sent: object) -> Report:
+        known = self._presentation.tool_names()
+        hint = did_you_mean(name[:100], known, f"the tools are {', '.join(known)}.")
+        raise Malformed(f"Unknown tool {quoted(name)}; {hint}")
 
     def _read(self, tool: str, sent: object) -> list[Value]:
         return read_arguments(self._problem, tool, sent)
 
-    def _play(self, move: Move) -> tuple[bool, Report]:
+    def _play(self, tool: str, sent: object) -> Report:
+        presentation, decision = self._presentation, self._run.decision
+        assert decision
+        is_action = tool in decision.actions
+        if not is_action and tool not in self._probes:
+            offered = " or ".join(map(presentation.tool_name, decision.actions))
+            name = presentation.tool_name(tool)
+            raise Malformed(f"`{name}` cannot be called now; call {offered}.")
+        move = tool, self._read(tool, sent)
+        fits = self._fits[tool](self._problem.values, decision.loops, move[1])
+        if not fits and (fault := presentation.out_of_bounds(move, decision.loops)):
+            raise Malformed(fault)
         self.turns_left -= 1
-        return self._probe(move) if move[0] in self._interface["probes"] else self._act(move)
+        return self._act(move) if is_action else self._probe(move)
 
-    def _act(self, move: Move) -> tuple[bool, Report]:
+    def _act(self, move: Move) -> Report:
         try:
             self._run.play(move)
         except Refusal as refusal:
             # Play is deterministic, so running the accepted moves again undoes the refused one.
             self._run = Run(self._problem, self.moves)
             self._run.shown.clear()
-            return False, {"error": f"Refused: {self._presentation.say(refusal.message)}"}
+            return {"error": f"Refused: {self._presentation.say(refusal.message)}"}
         self.moves.append(move)
-        return True, self._events()
+        return {}
 
-    def _probe(self, move: Move) -> tuple[bool, Report]:
+    def _probe(self, move: Move) -> Report:
         (tool, arguments), problem = move, self._problem
-        limit = problem.tool_function("limit", tool)(problem.values)
+        tools, values = problem.replay.TOOLS, problem.values
+        limit = tools["limit"][tool](values)
         if limit is not None and self.probes[tool] >= limit:
             name = self._presentation.tool_name(tool)
-            return False, {"error": f"Refused: `{name}` may be called at most {limit} times."}
-        cost = problem.tool_function("cost", tool)(problem.values, *arguments)
-        run = self._run
-        problem.tool_function("probe", tool)(problem.values, run.state, run.shown, *arguments)
+            return {"error": f"Refused: `{name}` may be called at most {max(0, limit)} times."}
+        cost = tools["cost"][tool](values, *arguments)
+        tools["probe"][tool](values, self._run.state, self._run.shown, *arguments)
         self.probes[tool] += 1
         self.probe_costs += cost
-        report = self._events()
-        if cost:
-            report["cost"] = round(cost, 10)
+        report = {"cost": round(cost, 10)} if cost else {}
         if limit is not None:
             report["calls_left"] = limit - self.probes[tool]
-        return True, report
+        return report
 
-    def _events(self) -> Report:
-        shown = self._run.shown
-        if not shown:
-            return {}
-        events = self._presentation.events(shown)
-        shown.clear()
-        return events
-
-    def _report(self, report: Report, with_status: bool = True) -> Callable[[], Report]:
+    def _report(self, report: Report, with_status: bool) -> Callable[[], Report]:
         """Ends the episode if it is over, and adds to a reply what the player can now see."""
-        run, instance = self._run, self.instance
+        run = self._run
         if run.decision is None:
-            self.ending = "finished"
-            instance.check_not_beaten(run.objective)
-            self.objective = run.objective - self._problem.spec.sense * self.probe_costs
-            self.unclipped = instance.score(self.objective)
+            self._finish()
         elif self.turns_left <= 0:
             self.ending = "out_of_turns"
-        elif self.calls >= MAX_CALLS + self._problem.turns * (self._problem.turns > MAX_CALLS):
+        elif self.calls >= self._most_calls:
             self.ending = "out_of_calls"
-        presentation, ending, turns_left = self._presentation, self.ending, self.turns_left
-        decision = None if ending else run.decision
-        state = presentation.snapshot(run.state) if with_status else None
+        events = run.shown.copy()
+        run.shown.clear()
+        sight = (events, None if self.ending else run.decision, run.state) if with_status else None
+        return partial(self._presentation.report, report, sight, self.turns_left, self.ending)
 
-        def completed() -> Report:
-            if state is not None:
-                report.update(presentation.status(decision, state))
-            report["turns_left"] = turns_left
-            if ending:
-                report["done"] = True
-                if ending.startswith("out_of"):
-                    report["unfinished"] = f"You are {ending.replace('_', ' ')}."
-            return report
-
-        return completed
+    def _finish(self) -> None:
+        self.ending = "finished"
+        self.instance.check_not_beaten(self._run.objective)
+        self.objective = self._run.objective - self._problem.spec.sense * self.probe_costs
+        self.unclipped = self.instance.score(self.objective)

@@ -1,9 +1,9 @@
 """Everything that is put before a player: prompts, tools and observations."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import Decision, Message, Move, Revealed, nest
@@ -11,6 +11,10 @@ from vhd.compiler.support.values import Sets
 from vhd.runtime import sandbox
 from vhd.runtime.problem import Problem
 from vhd.runtime.tool_schemas import parameters, terms, tool_schema
+
+Report = dict[str, Any]
+Event = Message | Revealed
+Sight = tuple[list[Event], Decision | None, Mapping[str, Value]]  # and the state
 
 MAX_CALLS = 1000
 LOOKUPS = {
@@ -30,12 +34,7 @@ HOW_TO_ANSWER = (
     "it out with the `{python}` tool."
 )
 
-
-_ENCODER = json.JSONEncoder(ensure_ascii=False)
-
-
-def to_json(value: object) -> str:
-    return _ENCODER.encode(value)
+to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def shown(sets: Sets, value: Value, kind: str, rank: int) -> Value:
@@ -45,7 +44,7 @@ def shown(sets: Sets, value: Value, kind: str, rank: int) -> Value:
     if rank:
         return [shown(sets, item, kind, rank - 1) for item in value]
     rounded = round(value, 10)
-    return int(rounded) if rounded % 1 == 0 and abs(rounded) < 1e15 else rounded
+    return int(rounded) if rounded % 1 == 0 and -1e15 < rounded < 1e15 else rounded
 
 
 class Fields(dict[str, str]):
@@ -63,6 +62,14 @@ class Fields(dict[str, str]):
         return name  # a loop variable or state, whose value is shown at each decision
 
 
+class _Point(NamedTuple):
+    """What is the same whenever play is at one decision."""
+
+    loops: list[tuple[str, str, str]]  # each variable, the name that it goes by here, and its set
+    actions: list[str]  # by their names here
+    bounded: list[str]  # the actions whose bounds vary
+
+
 class Presentation:
     """With the spec's own tools and names. The methods up to `introduction` are for a skin's."""
 
@@ -70,14 +77,6 @@ class Presentation:
         self.problem, self.sets = problem, problem.sets
         self.interface = interface = problem.spec.interface
         self.render: Callable[[Mapping[str, Any]], str] = to_json
-        self.visible_state = {
-            name: about
-            for name, about in (interface["state"] | interface["totals"]).items()
-            if about["visible"]
-        }
-        self._visible_arrays = [
-            (n, len(a["axes"])) for n, a in self.visible_state.items() if a["axes"]
-        ]
         # Each action, probe and look-up, by the name that it goes by here.
         self.playable = {tool: tool for tool in (*interface["actions"], *interface["probes"])}
         self.lookups: dict[str, str] = {}
@@ -86,6 +85,7 @@ class Presentation:
             while name in self.playable:
                 name += "_"
             self.lookups[name] = lookup
+        self._points: dict[tuple[str, ...], _Point] = {}
 
     def name(self, key: str) -> str:
         return key
@@ -166,35 +166,59 @@ class Presentation:
             how += f" Hidden values are not given. `{rules}` shows exactly what each call does."
         return how
 
-    def snapshot(self, state: Mapping[str, Value]) -> dict[str, Value]:
-        """The state as it is now. Play goes on to update its arrays in place."""
-        now = dict(state)
-        for name, rank in self._visible_arrays:
-            now[name] = self.sets.write(now[name], "int", rank)
-        return now
+    def report(
+        self, outcome: Report, sight: Sight | None, turns_left: int, ending: str | None
+    ) -> Report:
+        """The whole of a reply."""
+        if sight:
+            events, decision, state = sight
+            report = self.events(events) | outcome if events else outcome
+            report |= self.status(decision, state)
+        else:
+            report = outcome
+        report["turns_left"] = turns_left
+        if ending:
+            report["done"] = True
+            if ending.startswith("out_of"):
+                report["unfinished"] = f"You are {ending.replace('_', ' ')}."
+        return report
 
-    def status(self, decision: Decision | None, state: Mapping[str, Value]) -> dict[str, Any]:
-        status: dict[str, Any] = {}
+    @cached_property
+    def _visible_state(self) -> list[tuple[str, str, str, list[str]]]:
+        return [
+            (key, self.name(key), about["type"], about["axes"])
+            for key, about in (self.interface["state"] | self.interface["totals"]).items()
+            if about["visible"]
+        ]
+
+    def status(self, decision: Decision | None, state: Mapping[str, Value]) -> Report:
+        status: Report = {}
         sets = self.sets
-        if self.visible_state:
+        if self._visible_state:
             status["state"] = now = {}
-            for name, about in self.visible_state.items():
-                axes = about["axes"]
-                value = shown(sets, state[name], about["type"], len(axes))
-                now[self.name(name)] = self.array(value, axes) if axes else value
+            for key, name, kind, axes in self._visible_state:
+                value = shown(sets, state[key], kind, len(axes))
+                now[name] = self.array(value, axes) if axes else value
         if decision:
-            actions, names = self.interface["actions"], self._tool_names
-            if loops := decision.loops:
-                over = actions[decision.actions[0]]["loops"]
-                status["at"] = {
-                    name: sets.write(loops[loop], over[loop])
-                    for name, loop in zip(self.loop_names(over), over)
-                }
-            status["actions"] = [names[action] for action in decision.actions]
-            for action in decision.actions:
-                if actions[action]["bounds_read"]:
-                    status.setdefault("bounds", {})[names[action]] = self._bounds(action, decision)
+            loops, actions, bounded = self._points.get(decision.actions) or self._point(decision)
+            if loops:
+                status["at"] = at = {}
+                for key, name, members in loops:
+                    at[name] = sets.write(decision.loops[key], members)
+            status["actions"] = actions.copy()
+            if bounded:
+                status["bounds"] = {self.tool_name(a): self._bounds(a, decision) for a in bounded}
         return status
+
+    def _point(self, decision: Decision) -> _Point:
+        actions = self.interface["actions"]
+        over = actions[decision.actions[0]]["loops"]
+        point = self._points[decision.actions] = _Point(
+            list(zip(over, self.loop_names(over), over.values())),
+            list(map(self.tool_name, decision.actions)),
+            [action for action in decision.actions if actions[action]["bounds_read"]],
+        )
+        return point
 
     def _bounds(self, action: str, decision: Decision) -> dict[str, Value]:
         declared = self.problem.arguments_of(action).values()
@@ -211,23 +235,34 @@ class Presentation:
             if about["type"] in ("int", "real")
         }
 
-    def events(self, events: list[Message | Revealed]) -> dict[str, Any]:
+    def events(self, events: list[Event]) -> Report:
         revealed: dict[str, Value] = {}
         said = []
         for event in events:
             if isinstance(event, Message):
                 said.append(self.say(event))
-                continue
-            name = self.name(event.name)
-            for index, value in event.cells:
-                members = ", ".join(str(self.sets.write(*each)) for each in zip(index, event.axes))
-                label = stem = f"{name}[{members}]" if index else name
-                count = 1
-                while label in revealed:  # a local that is revealed in each round of a loop
-                    count += 1
-                    label = f"{stem} #{count}"
-                revealed[label] = shown(self.sets, value, event.type, 0)
-        return {key: found for key, found in (("revealed", revealed), ("said", said)) if found}
+            elif event.cells:
+                indexes, values = zip(*event.cells)
+                labels = self._cell_names(self.name(event.name), event.axes, indexes)
+                for stem, value in zip(labels, shown(self.sets, values, event.type, 1)):
+                    label, count = stem, 1
+                    while label in revealed:  # a local that is revealed in each round of a loop
+                        count += 1
+                        label = f"{stem} #{count}"
+                    revealed[label] = value
+        report: Report = {"revealed": revealed} if revealed else {}
+        if said:
+            report["said"] = said
+        return report
+
+    def _cell_names(
+        self, name: str, axes: Sequence[str], indexes: Sequence[tuple[int, ...]]
+    ) -> list[str]:
+        if not axes:
+            return [name] * len(indexes)
+        texts = (self.sets.texts(axis).__getitem__ for axis in axes)
+        members = zip(*map(map, texts, zip(*indexes)))
+        return [f"{name}[{joined}]" for joined in map(", ".join, members)]
 
     def tools(self) -> list[dict[str, Any]]:
         tools = []

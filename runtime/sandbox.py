@@ -58,11 +58,11 @@ class Sandbox:
         self._kept = b""
         self._printed = ""
 
-    def run(self, code: str) -> tuple[bool, dict[str, Any]]:
+    def run(self, code: str) -> dict[str, Any]:
         from pydantic_monty import MontyError
 
         if len(code) > MAX_CODE:
-            return False, {"error": f"The code is longer than {MAX_CODE:,} characters."}
+            return {"error": f"The code is longer than {MAX_CODE:,} characters."}
         fenced = re.fullmatch(r"```\w*\n(.*)```", code.strip(), re.DOTALL)
         self._printed = ""
         try:
@@ -70,7 +70,7 @@ class Sandbox:
         except (MontyError, OSError, RuntimeError) as error:
             raise VhdError(f"the Python tool cannot run: {error}") from None
         output = self._printed[:MAX_OUTPUT] + "\n[cut short]" * (len(self._printed) > MAX_OUTPUT)
-        return "error" not in report, {"output": output, **report}
+        return {"output": output, **report}
 
     def _print(self, stream: str, text: str) -> None:
         self._printed += text[: MAX_OUTPUT + 1 - len(self._printed)]

@@ -1,6 +1,7 @@
 """Writes `replay.py`: the family as plain Python, which defines what every plan is worth."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import ExitStack
 
 from vhd.compiler import ir
@@ -22,6 +23,10 @@ def replay_module(family: ir.Family) -> str:
         "tools": writer.tools(),
     }
     return render("replay.py", family=family.name, **parts, **imports(*parts.values()))
+
+
+def _dict_of(entries: Iterable[tuple[str, str]]) -> str:
+    return "{" + ", ".join(f"{key!r}: {code}" for key, code in entries) + "}"
 
 
 class _Replay(Python):
@@ -125,18 +130,24 @@ class _Replay(Python):
         self.write("return True")
 
     def state(self) -> str:
-        return self.by_name(self.family.declared("state", "total"))
+        """With copies of the visible arrays, since play goes on to update its own in place."""
 
-    def by_name(self, symbols: list[ir.Symbol]) -> str:
-        return "{" + ", ".join(f"{s.name!r}: {self.name(s)}" for s in symbols) + "}"
+        def copied(array: str, rank: int) -> str:
+            if rank < 2:
+                return array + "[:]" * rank
+            return f"[{copied('_row', rank - 1)} for _row in {array}]"
+
+        return _dict_of(
+            (s.name, copied(self.name(s), len(s.axes) * s.visible))
+            for s in self.family.declared("state", "total")
+        )
 
     def message(self, text: ir.Text) -> str:
         fields = {
             ref.symbol.name: f"({ref.type.name!r}, {self.text(ref)})"
             for ref in ir.find(text, ir.Ref)
         }
-        listed = ", ".join(f"{name!r}: {value}" for name, value in fields.items())
-        return f"Message({template(text)!r}, {{{listed}}})"
+        return f"Message({template(text)!r}, {_dict_of(fields.items())})"
 
     def block(self, block: ir.Block) -> None:
         super().block(self.deferred.removed_from(block))
@@ -181,7 +192,8 @@ class _Replay(Python):
                 else:
                     self.write(move, default)
         offered = tuple(action.name for action in decision.actions)
-        point = f"Decision({offered!r}, {self.by_name(self.loops)}, {self.state()}, _default)"
+        loops = _dict_of((loop.name, self.name(loop)) for loop in self.loops)
+        point = f"Decision({offered!r}, {loops}, {self.state()}, _default)"
         self.write(f"_action, _arguments = yield {point}", decision)
         for k, action in enumerate(decision.actions):
             with self.indented(f"{'el' * (k > 0)}if _action == {action.name!r}:", action):

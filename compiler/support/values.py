@@ -56,6 +56,7 @@ class Sets:
         self.ranges: dict[str, range] = {}
         self.named: dict[str, list[str]] = {}  # the sets whose names were given
         self._labels: dict[str, Sequence[str | int]] = {}
+        self._texts: dict[str, dict[int, str]] = {}
         self._positions: dict[str, dict[object, int]] = {}
         self._plain = dict(_PLAIN)
 
@@ -76,13 +77,20 @@ class Sets:
             )
         return self._labels[name]
 
+    def texts(self, name: str) -> dict[int, str]:
+        """Each member's label, as text."""
+        if name not in self._texts:
+            self._texts[name] = dict(zip(self.ranges[name], map(str, self.labels(name))))
+        return self._texts[name]
+
     def write(self, value: Value, kind: str, rank: int = 0) -> Value:
         """A copy of a value or nested lists, with members by name."""
-        if rank == 1 and kind in EXPECTED:
-            return list(value)
-        if rank:
+        if rank > 1:
             return [self.write(item, kind, rank - 1) for item in value]
-        return value if kind in EXPECTED else self.labels(kind)[value - self.ranges[kind].start]
+        if kind in EXPECTED or self.ranges[kind].start:
+            return list(value) if rank else value
+        labels = self.labels(kind)
+        return [labels[member] for member in value] if rank else labels[value]
 
     def read(self, value: Value, kind: str, axes: Sequence[str]) -> Value:
         """Takes the plain meaning of what people and models send, or raises `Misfit`."""

@@ -1,6 +1,6 @@
 """The free tools that hold something for one episode, and those that do not matter."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from attrs import define, field
@@ -8,10 +8,10 @@ from attrs import define, field
 from vhd.compiler.errors import did_you_mean
 from vhd.compiler.support.scalar import Move
 from vhd.runtime.calls import Malformed, text_argument
-from vhd.runtime.presentation import to_json
+from vhd.runtime.presentation import Report, to_json
 from vhd.runtime.skins.layout import Chance
-from vhd.runtime.skins.lookups import TEXT, FreeTool, Report, Sent
-from vhd.runtime.skins.shapes import Argument, Cells
+from vhd.runtime.skins.lookups import TEXT, FreeTool, Sent
+from vhd.runtime.skins.shapes import Arguments, Cells
 from vhd.runtime.skins.words import Words
 
 MAX_NOTES = 20_000  # characters in all
@@ -25,27 +25,26 @@ class Desk:
     notes: list[str] = field(factory=list)
     history: list[tuple[Move, bool]] = field(factory=list)  # with whether each was accepted
 
-    def stage(self, action: str, arguments: Sequence[Argument], sent: Sent) -> dict[str, Cells]:
+    def stage(self, action: str, arguments: Arguments, sent: Sent) -> dict[str, Cells]:
         """The draft with what was sent laid over it. The draft itself stays as it is."""
-        staged = dict(self.drafts.get(action, {}))
-        for argument in arguments:
-            if argument.name in sent:
-                cells = argument.read(sent[argument.name])
-                staged[argument.name] = staged.get(argument.name, {}) | cells
+        staged = dict(self.drafts.get(action, ()))
+        for name, argument in arguments.items():
+            if name in sent:
+                staged[name] = staged.get(name, {}) | argument.read(sent[name])
         return staged
 
 
-def add_to_draft(action: str, arguments: Sequence[Argument], sent: Sent, desk: Desk) -> Report:
+def add_to_draft(action: str, arguments: Arguments, sent: Sent, desk: Desk) -> Report:
     desk.drafts[action] = desk.stage(action, arguments, sent)
     return {"text": "The draft is updated. Nothing has been submitted yet."}
 
 
-def review_draft(action: str, arguments: Sequence[Argument], sent: Sent, desk: Desk) -> Report:
+def review_draft(action: str, arguments: Arguments, sent: Sent, desk: Desk) -> Report:
     draft = desk.drafts.get(action, {})
     return {
         "draft": {
             argument.cell_name(index): argument.sets.write(value, argument.kind)
-            for argument in arguments
+            for argument in arguments.values()
             for index, value in sorted(draft.get(argument.name, {}).items())
         }
     }

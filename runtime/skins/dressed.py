@@ -41,10 +41,10 @@ class Dressed(Presentation):
             if layout.drafts and about["arguments"]
         ]
         self.arguments = {
-            tool: [
-                Argument(name, about, words, layout.shape, tool in drafted)
+            tool: {
+                name: Argument(name, about, words, layout.shape, tool in drafted)
                 for name, about in words.renamed.arguments_of(tool).items()
-            ]
+            }
             for tool in self.playable.values()
         }
         self._taken = {name.casefold() for name in (*self.playable, *self.lookups)}
@@ -65,7 +65,7 @@ class Dressed(Presentation):
         return self.words.renamed.out_of_bounds(move, loops)
 
     def argument_names(self, tool: str) -> list[str]:
-        return [argument.name for argument in self.arguments[tool]]
+        return list(self.arguments[tool])
 
     def array(self, value: Value, axes: list[str]) -> Value:
         return keyed(value, axes, self.sets)
@@ -138,7 +138,7 @@ class Dressed(Presentation):
                 f"Enter values in the draft for `{name}`. What you leave out stays as it was.",
                 partial(desk.add_to_draft, action, arguments),
                 properties,
-                tuple(properties) if arguments[1:] else (),
+                tuple(properties) if len(arguments) > 1 else (),
             )
             run = partial(desk.review_draft, action, arguments)
             yield FreeTool(review, f"Show the draft for `{name}`, without trying it out.", run)
@@ -147,7 +147,7 @@ class Dressed(Presentation):
 
     def _properties(self, tool: str) -> dict[str, Any]:
         properties, plain = {}, parameters(self.problem, tool)
-        for (name, schema), argument in zip(plain.items(), self.arguments[tool]):
+        for (name, schema), argument in zip(plain.items(), self.arguments[tool].values()):
             for _ in argument.axes:
                 schema = schema["items"]
             about = self.words.about.get(f"{tool}({name})", "")

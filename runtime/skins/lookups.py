@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.values import Misfit
 from vhd.runtime.calls import Malformed, text_argument
-from vhd.runtime.presentation import to_json
+from vhd.runtime.presentation import Report, to_json
 from vhd.runtime.skins.database import Database, definition
 from vhd.runtime.skins.layout import Chance, Layout
 from vhd.runtime.skins.shapes import read_member
 from vhd.runtime.skins.tables import Table
 from vhd.runtime.skins.words import Words
 
-Report = dict[str, Any]
 Sent = Mapping[str, Any]
 
 TEXT = {"type": "string"}

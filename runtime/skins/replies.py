@@ -1,6 +1,6 @@
 """A reply as tables or as sentences. Each says all that its JSON says."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -26,33 +26,34 @@ LEADS = {
 
 
 def _text(value: object) -> str:
-    return value if isinstance(value, str) else to_json(value)
+    if isinstance(value, str):
+        return value
+    return repr(value) if type(value) in (int, float) else to_json(value)
 
 
 def markdown(rows: Sequence[Report]) -> str:
-    def line(cells: Any) -> str:
-        texts = (_text(cell).replace("|", "\\|").replace("\n", " ") for cell in cells)
-        return f"| {' | '.join(texts)} |"
+    return _table(rows[0] if rows else (), [row.values() for row in rows])
 
+
+def _table(head: Collection[str], rows: Sequence[Iterable[object]]) -> str:
     if not rows:
         return "No rows."
-    head = [line(rows[0]), line(["---"] * len(rows[0]))]
-    return "\n".join(head + [line(row.values()) for row in rows])
+    lines = []
+    for row in (head, ["---"] * len(head), *rows):
+        cells = [_text(cell).replace("|", "\\|").replace("\n", " ") for cell in row]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
 
 
-def _cells(values: Report) -> Iterator[tuple[str, Any]]:
+def _cells(values: Report, opening: str = "", joint: str = "[") -> list[tuple[str, Any]]:
     """Nested maps, as `stock[Celadon]` and its value."""
-
-    def within(value: object, index: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    cells, closing = [], "]" if opening else ""
+    for key, value in values.items():
         if isinstance(value, dict):
-            for key, item in value.items():
-                yield from within(item, (*index, key))
+            cells += _cells(value, opening + key + joint, ", ")
         else:
-            yield index, value
-
-    for name, value in values.items():
-        for index, cell in within(value, ()):
-            yield name + f"[{', '.join(index)}]" * bool(index), cell
+            cells.append((opening + key + closing, value))
+    return cells
 
 
 def _ranges(bounds: Report) -> Iterator[str]:
@@ -69,7 +70,7 @@ def as_tables(report: Report) -> str:
         elif key == "rows":
             blocks.append(markdown(value))
         elif key in ("revealed", "state", "draft"):
-            blocks.append(markdown([{key: name, "value": cell} for name, cell in _cells(value)]))
+            blocks.append(_table((key, "value"), _cells(value)))
         elif key == "at":
             blocks += [f"{name}: {member}" for name, member in value.items()]
         elif key in ("bounds", "said", "actions"):
@@ -81,7 +82,7 @@ def as_tables(report: Report) -> str:
 
 
 def _facts(values: Report) -> str:
-    return "; ".join(f"{name} is {_text(cell)}" for name, cell in _cells(values))
+    return "; ".join([f"{name} is {_text(cell)}" for name, cell in _cells(values)])
 
 
 def as_sentences(report: Report) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import product, repeat
 from typing import Any
 
 from vhd.compiler.support.numbers import Value
@@ -14,13 +14,14 @@ from vhd.runtime.skins.words import Words, axis_keys, snake
 Cells = dict[tuple[int, ...], Value]
 
 ZEROS = {"bool": False, "int": 0, "real": 0.0}
+_OBJECT = (dict, Mapping)  # the first is the usual one, and far quicker to test for
 
 
 def keyed(value: Value, axes: Sequence[str], sets: Sets) -> Value:
     """Nested lists as nested maps, by member."""
     if not axes:
         return value
-    labels = map(str, sets.labels(axes[0]))
+    labels = sets.texts(axes[0]).values()
     if len(axes) == 1:
         return dict(zip(labels, value))
     return {label: keyed(item, axes[1:], sets) for label, item in zip(labels, value)}
@@ -44,6 +45,14 @@ class Argument:
     @cached_property
     def keys(self) -> list[str]:
         return axis_keys([snake(axis) for axis in self.axes])
+
+    @cached_property
+    def _record_keys(self) -> set[str]:
+        return {*self.keys, "value"}
+
+    @cached_property
+    def indexes(self) -> list[tuple[int, ...]]:
+        return list(product(*self.ranges))
 
     def schema(self, cell: dict[str, Any], about: str) -> dict[str, Any]:
         """`cell` is the schema of one entry."""
@@ -102,17 +111,25 @@ class Argument:
     def read(self, sent: object) -> Cells:
         cells: Cells = {}
         try:
-            self._read(sent, (), cells)
+            (self._read if self.axes else self._put)(sent, (), cells)
         except Misfit as misfit:
             raise Malformed(misfit.about(self.name)) from None
         return cells
 
     def whole(self, cells: Cells) -> Value:
-        indexes = list(product(*self.ranges))
-        if len(cells) < len(indexes) and not self.sparse:
-            missing = next(index for index in indexes if index not in cells)
+        if not self.sparse and len(cells) < len(self.indexes):
+            missing = next(index for index in self.indexes if index not in cells)
             raise Malformed(f"`{self.cell_name(missing)}` is missing.")
-        return nest([cells.get(index, ZEROS.get(self.kind)) for index in indexes], self.ranges)
+        return nest(list(map(cells.get, self.indexes, repeat(ZEROS.get(self.kind)))), self.ranges)
+
+    def value(self, sent: object) -> Value:
+        """An argument that comes in one piece. Most are as the spec's own tools would take them."""
+        if not self.axes or self.shape == "lists":
+            try:
+                return self.sets.read(sent, self.kind, self.axes)
+            except Misfit:
+                pass
+        return self.whole(self.read(sent))
 
     def cell_name(self, index: Sequence[int]) -> str:
         return self.name + f"[{', '.join(map(str, self._labels(index)))}]" * bool(index)
@@ -120,24 +137,26 @@ class Argument:
     def _labels(self, index: Sequence[int]) -> list[object]:
         return [self.sets.write(member, axis) for member, axis in zip(index, self.axes)]
 
-    def _read(self, sent: object, index: tuple[int, ...], cells: Cells) -> None:
-        if len(index) == len(self.axes):
-            try:
-                value = read_member(self.words, sent, self.kind)
-                if cells.setdefault(index, value) != value:
-                    raise Misfit("one value", "two")
-            except Misfit as misfit:
-                misfit.cell = self._labels(index)
-                raise
-            return
+    def _put(self, sent: object, index: tuple[int, ...], cells: Cells) -> None:
+        try:
+            value = read_member(self.words, sent, self.kind)
+            if cells.setdefault(index, value) != value:
+                raise Misfit("one value", "two")
+        except Misfit as misfit:
+            misfit.cell = self._labels(index)
+            raise
+
+    def _read(self, sent: Any, index: tuple[int, ...], cells: Cells) -> None:
         axis, members = self.axes[len(index)], self.ranges[len(index)]
-        sent = sent.tolist() if hasattr(sent, "tolist") else unwrapped(sent)
+        deeper = self._read if len(index) + 1 < len(self.axes) else self._put
+        if type(sent) not in (dict, list):
+            sent = sent.tolist() if hasattr(sent, "tolist") else unwrapped(sent)
         if not index and self._is_record(sent):
             sent = [sent]
-        if isinstance(sent, Mapping):
+        if isinstance(sent, _OBJECT):
             for key, item in sent.items():
-                self._read(item, (*index, read_member(self.words, key, axis)), cells)
-        elif not isinstance(sent, list | tuple):
+                deeper(item, (*index, read_member(self.words, key, axis)), cells)
+        elif not isinstance(sent, (list, tuple)):
             raise Misfit(f"entries by {axis}", quoted(sent))
         elif not index and sent and self._opens_records(sent[0]):
             for record in sent:
@@ -147,18 +166,18 @@ class Argument:
             cells.update({(member,): member in chosen for member in members})
         elif len(sent) == len(members):
             for member, item in zip(members, sent):
-                self._read(item, (*index, member), cells)
+                deeper(item, (*index, member), cells)
         elif sent or self.shape != "records":
             expected = f"an entry for each of the {len(members)} members of {axis}"
             raise Misfit(expected, f"a list of {len(sent)}")
 
     def _is_record(self, sent: object) -> bool:
-        return isinstance(sent, Mapping) and "value" in sent and self.keys[0] in sent
+        return isinstance(sent, _OBJECT) and "value" in sent and self.keys[0] in sent
 
     def _opens_records(self, first: object) -> bool:
         """With several axes, a list of objects may instead be a list of maps."""
         expected = self.shape == "records" or len(self.axes) == 1
-        return isinstance(first, Mapping) if expected else self._is_record(first)
+        return isinstance(first, _OBJECT) if expected else self._is_record(first)
 
     def _names_members(self, first: object) -> bool:
         return isinstance(first, str) and (
@@ -167,12 +186,15 @@ class Argument:
         )
 
     def _read_record(self, record: object, cells: Cells) -> None:
-        if not isinstance(record, Mapping) or record.keys() != {*self.keys, "value"}:
+        if not isinstance(record, _OBJECT) or record.keys() != self._record_keys:
             raise Misfit(f"records with the keys {', '.join(self.keys)} and value", quoted(record))
-        members = (
-            read_member(self.words, record[k], axis) for k, axis in zip(self.keys, self.axes)
-        )
-        self._read(record["value"], tuple(members), cells)
+        index: tuple[int, ...] = ()
+        for key, axis in zip(self.keys, self.axes):
+            index += (read_member(self.words, record[key], axis),)
+        self._put(record["value"], index, cells)
+
+
+Arguments = Mapping[str, Argument]  # of one tool, by their names here
 
 
 def read_member(words: Words, sent: object, kind: str) -> Value:
