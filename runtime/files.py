@@ -37,7 +37,11 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(read_text(path), object_pairs_hook=unique)
     except json.JSONDecodeError as error:
-        raise DataError(f"{path}:{error.lineno}:{error.colno}: not JSON: {error.msg}") from None
+        found = error.doc[error.pos : error.pos + 20].partition("\n")[0]
+        raise DataError(
+            f"{path}:{error.lineno}:{error.colno}: not JSON: {error.msg.removesuffix(' at')}, at "
+            + (f"{found!r}. JSON has no comments or trailing commas" if found else "the end")
+        ) from None
     except (ValueError, RecursionError) as error:
         raise DataError(f"{path}: not JSON that can be read: {error}") from None
 
@@ -57,8 +61,11 @@ def write_text(path: Path, text: str) -> None:
             stream.flush()
             os.fsync(stream.fileno())
         scratch.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None  # not the scratch file
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
 
 
 @contextmanager
@@ -68,7 +75,7 @@ def locked(folder: Path) -> Iterator[None]:
 
     path = folder / LOCK
     try:
-        with FileLock(path, blocking=False):
+        with FileLock(path, timeout=0):
             try:
                 for scratch in folder.glob(SCRATCH):  # left by a run that was killed
                     scratch.unlink(missing_ok=True)

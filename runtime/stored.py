@@ -23,12 +23,16 @@ class Format:
         """Gives the content. If the block cannot make sense of it, the file is damaged."""
         if not isinstance(stored, dict) or stored.get("format") != f"vhd-{self.kind}":
             raise DataError(f"{where} is not a vhd-play {self.kind} file")
-        if (version := stored.get("version")) != self.version:
+        if type(version := stored.get("version")) is not int or version < 1:
+            raise DataError(f"{where} is damaged: it has no format version")
+        if version != self.version:
             raise DataError(
                 f"{where} has format version {version}, and this release reads {self.version}: "
                 "upgrade vhd-play"
             )
         try:
             yield {key: value for key, value in stored.items() if key not in ("format", "version")}
-        except (KeyError, TypeError, ValueError) as error:
+        except KeyError as error:
+            raise DataError(f"{where} is damaged: it lacks {error}") from None
+        except (AttributeError, TypeError, ValueError) as error:
             raise DataError(f"{where} is damaged: {error.args[0]}") from None
