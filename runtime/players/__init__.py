@@ -1,6 +1,6 @@
 """Reference players that work for any spec."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from random import Random
 
 from vhd.compiler.errors import DataError, did_you_mean
@@ -29,12 +29,14 @@ def player_steps(
     instance: Instance,
     seed: int = 0,
     level: str | None = None,
-    overrides: Mapping[str, object] | None = None,
+    overrides: Iterable[str] | None = None,
+    form: str = "agentic",
 ) -> list[Step]:
     """Every call of a player's that costs a turn, in the format of a plan, probes included.
 
     `seed` is for the player's own choices. `level` and `overrides` are those that the instance was
-    drawn with, and matter only where they replace the prior of a hidden param.
+    drawn with, and matter only where they replace the prior of a hidden param. In the other forms
+    than `agentic` the prompt shows every param, so the player knows them.
     """
     instance = instance.plain
     if name in _SCRIPTED:
@@ -43,6 +45,7 @@ def player_steps(
         hint = did_you_mean(str(name), PLAYERS, f"choose from {', '.join(PLAYERS)}")
         raise DataError(f"unknown player {name!r}; {hint}")
     with instance.problem.tracing:
-        seat = Seat(instance.problem, level, overrides or {})
+        known = overrides if form == "agentic" else instance.problem.spec.interface["params"]
+        seat = Seat(instance.problem, level, known or ())
         _SEATED[name](seat, Random(f"player/{seed}"))
     return [instance.problem.step_of(call) for call in seat.calls]

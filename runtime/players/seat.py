@@ -1,6 +1,6 @@
 """All that an honest player is given: what play shows, and what the rules let it work out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import chain
 from typing import Any
@@ -15,9 +15,7 @@ Sight = dict[Key, Value]
 
 
 class Seat:
-    def __init__(
-        self, problem: Problem, level: str | None, overrides: Mapping[str, object]
-    ) -> None:
+    def __init__(self, problem: Problem, level: str | None, overrides: Iterable[str]) -> None:
         self._problem, self._run = problem, Run(problem)
         self.spec, self.level, self.overridden = problem.spec, level, set(overrides)
         params = self.spec.interface["params"]
@@ -26,7 +24,7 @@ class Seat:
         self.public.values = {
             name: value
             for name, value in problem.values.items()
-            if name not in params or params[name]["visible"] or name in overrides
+            if name not in params or params[name]["visible"] or name in self.overridden
         }
         self.calls: list[Move] = []  # probes too
         self.moves: list[Move] = []

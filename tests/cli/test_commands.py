@@ -32,6 +32,8 @@ def test_solve_gives_json_whose_data_solves_alike(tmp_path):
         (["solve", INVENTORY, "--data", INVENTORY], "not JSON"),
         (["check", "a" * 300], "File name too long"),
         (["play", "envs/inventory.train.jsonl"], "a dataset's folder"),
+        (["play", EXAMPLES], "is not a dataset"),
+        (["solve", INVENTORY, "--time-limit", "nan"], "--time-limit"),
     ],
 )
 def test_bad_options_are_named(arguments, named):
@@ -55,6 +57,8 @@ def test_compile_keeps_files_that_it_did_not_write(tmp_path):
     assert run("compile", INVENTORY, "-o", tmp_path).exit_code == 1
     assert (tmp_path / "model.py").read_text() == "mine"
     assert [run("compile", INVENTORY, "-o", tmp_path / "out").exit_code for _ in "12"] == [0, 0]
+    other = "compile", EXAMPLES / "routing.vhd", "-o", tmp_path / "out"
+    assert [run(*other).exit_code, run(*other, "--overwrite").exit_code] == [1, 0]
 
 
 def test_compile_writes_every_file_though_the_pipe_is_closed(tmp_path):

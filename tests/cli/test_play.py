@@ -1,7 +1,7 @@
 import pytest
 
 import vhd
-from tests.audit.specs import trap
+from tests.audit.specs import doors, trap
 from tests.helpers import EXAMPLES, example, run
 from vhd.cli.terminal import call_text, typed_call
 
@@ -60,6 +60,20 @@ def test_a_reference_player_can_be_watched():
     output = run("play", EXAMPLES / "inventory.vhd", "--seed", 1, "--watch", "probing").stdout
     assert "> audit p=product_1" in output
     assert "score      1.000" in output
+
+
+def test_a_watched_player_knows_what_its_form_shows():
+    words = "play", EXAMPLES / "inventory.vhd", "--seed", 1, "--watch", "blind"
+    assert "score      1.000" not in run(*words).stdout
+    assert "score      1.000" in run(*words, "--form", "informed").stdout
+
+
+def test_a_watched_player_knows_the_level_of_a_dataset(tmp_path):
+    more = """hidden param lucky: Door = first(Door)
+    level moved: lucky = last(Door)"""
+    source = doors(more).source.replace("won += prize[d]", "won += 900 * (d == lucky)")
+    vhd.generate([vhd.loads(source)], 1, tmp_path, seed=1, level="moved", plain=True)
+    assert "score      1.000" in run("play", tmp_path, "--watch", "blind").stdout
 
 
 def test_every_dress_of_a_dataset_can_be_played_by_typing(tmp_path):

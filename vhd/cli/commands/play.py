@@ -7,7 +7,9 @@ import click
 import vhd
 from vhd.cli import options
 from vhd.cli.terminal import call_text, number_text, reply_lines, typed_call
+from vhd.runtime.datasets.manifest import MANIFEST
 from vhd.runtime.episode import FORMS
+from vhd.runtime.family import find_spec
 from vhd.runtime.players import PLAYERS, player_steps
 from vhd.runtime.problem import Step
 from vhd.runtime.regret import regrets
@@ -33,14 +35,18 @@ def command(
     watch: str | None,
 ) -> None:
     """Play one environment in the terminal, and be scored."""
-    if (Path(source) / "manifest.json").is_file():
+    if (Path(source) / MANIFEST).is_file() or find_spec(source).is_dir():
+        dataset = vhd.open_dataset(source)
         if seed is not None or level or overrides or data:
             raise click.UsageError("a dataset is already drawn: choose an environment with --id")
-        instance = vhd.open_dataset(source)[key or 0]
+        instance = dataset[key or 0]
+        parts = {f"{part.family}-{part.split}": part for part in dataset.manifest.parts}
+        part = parts[str(instance.id).rpartition("-")[0]]
+        level, overrides = part.level, part.overrides
     elif Path(source).suffix in (".jsonl", ".json"):
         raise click.UsageError(f"{source} is not a spec: give a dataset's folder, or SPEC --data")
     elif key:
-        raise click.UsageError(f"--id needs a dataset, and {source} has no manifest.json")
+        raise click.UsageError(f"--id needs a dataset, and {source} has no {MANIFEST}")
     else:
         instance = options.instance_for(vhd.load(source), data, seed, level, overrides)
     episode = instance.play(form)
@@ -48,7 +54,7 @@ def command(
     if form == "written" and not watch:
         click.echo("Type the plan, and end it with Ctrl-D.")
         _show(episode, episode.answer(sys.stdin.read()))
-    steps = player_steps(watch, instance, 0, level, overrides) if watch else []
+    steps = player_steps(watch, instance, 0, level, overrides, form) if watch else []
     for name, arguments in _watched(episode, steps) if watch else _typed(episode):
         _show(episode, episode.call(name, arguments))
     episode.close()

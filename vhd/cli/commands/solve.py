@@ -1,4 +1,5 @@
 import json
+import math
 from pathlib import Path
 
 import click
@@ -35,6 +36,8 @@ def command(
     as_json: bool,
 ) -> None:
     """Solve one instance of SPEC exactly."""
+    if math.isnan(time_limit):
+        raise click.BadParameter("nan is not a number of seconds", param_hint="--time-limit")
     seed = 0 if seed is None and data is None else seed
     found = options.instance_for(vhd.load(spec), data, seed, level, overrides, engine, time_limit)
     if as_json:
