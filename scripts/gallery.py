@@ -1,7 +1,6 @@
 """Audits every shipped family and writes docs/gallery.md: python -m scripts.gallery"""
 
 import json
-import platform
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from pathlib import Path
@@ -28,11 +27,9 @@ INTRODUCTION = """\
 The families that ship with vhd-play. Each name works wherever a spec is expected:
 `vhd play negotiation --level small`, `vhd.load("negotiation")`.
 
-The figures are those of `vhd audit NAME -n {count}`, at each family's default size. Scores are
-means with 95% intervals, where 0 is the default policy and 1 the optimum. *Random* plays legal
-moves at random. *Blind* plans on its best guess at the hidden params, and never probes. *Probing*
-also spends spare turns on probes. *Admitted* is the share of draws that become instances. *CPU* is
-the median time to sample, solve and admit one, on one core ({machine}, Python {python}).
+The figures are those of `vhd audit NAME -n {count}`, at each family's default size: the mean scores
+of the [reference players](audit.md#difficulty), with 95% intervals. *Habit* is the best `always`
+player, and *Admitted* the share of draws that become instances.
 
 `python -m scripts.gallery -n {count}` writes this page."""
 
@@ -49,16 +46,16 @@ def figure(interval: Interval | None) -> str:
 def overview(reports: Iterable[Report]) -> str:
     def row(report: Report) -> list[str]:
         scores = {player: each.score for player, each in report.players.items()}
+        players = "random", report.best_habit, "blind", "probing"
         return [
             f"[{report.family}](#{report.family})",
             "yes" if report.sound else "**no**",
-            *(figure(scores.get(player)) for player in ("random", "blind", "probing")),
+            *(figure(scores.get(player)) for player in players),
             figure(report.probing_gain),
             f"{report.admitted:.0%}",
-            f"{1000 * report.sample_seconds:.0f} ms",
         ]
 
-    header = "Family", "Sound", "Random", "Blind", "Probing", "Probing − blind", "Admitted", "CPU"
+    header = "Family", "Sound", "Random", "Habit", "Blind", "Probing", "Probing − blind", "Admitted"
     return table(header, map(row, reports))
 
 
@@ -139,14 +136,12 @@ def page(families: Sequence[vhd.Family], count: int, workers: int = 1) -> str:
         reports.append(report := audit(family, count, workers=workers))
         if not report.measured:
             raise click.ClickException(f"{family.name}: {report.findings[0].message}")
-    introduction = INTRODUCTION.format(
-        count=count, machine=platform.machine(), python=platform.python_version()
-    )
+    introduction = INTRODUCTION.format(count=count)
     return "\n\n".join([introduction, overview(reports), *map(section, families, reports)]) + "\n"
 
 
 @click.command()
-@click.option("-n", "count", type=click.IntRange(2), default=60, help="Instances of each family.")
+@click.option("-n", "count", type=click.IntRange(2), default=30, help="Instances of each family.")
 @click.option("--workers", type=click.IntRange(1), default=1, help="Processes.")
 def main(count: int, workers: int) -> None:
     write_text(PAGE, page([vhd.load(path) for path in shipped().values()], count, workers))

@@ -12,8 +12,8 @@ from vhd.runtime.instance import Instance
 
 COMPARISONS = 5  # at each level that is tried
 SMALL_LEVEL = "small"
-DP_ROWS, MILP_WORK, MILP_SECONDS = 5e7, 100, 60.0
-SMALL_EFFORT = 20  # times as much, since nothing stands in for that level
+DP_ROWS, MILP_WORK, MILP_SECONDS = 1e8, engines.MILP_TRIAL, 60.0
+SMALL_EFFORT = 5  # times as much, since nothing stands in for that level
 
 
 @define

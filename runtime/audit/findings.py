@@ -7,6 +7,7 @@ from vhd.runtime.audit.report import Finding, Report
 from vhd.runtime.audit.trial import Trial
 
 MAX_RANDOM_SCORE = 0.15
+MAX_HABIT_SCORE = 0.25  # it is the best of several, each played once
 MIN_PROBING_GAIN = 0.2
 MIN_BEST_SCORE = 0.5
 MAX_BLIND_SCORE = 0.9
@@ -72,6 +73,12 @@ def _weak_play(report: Report) -> Iterator[tuple[str, str]]:
             "random",
             f"random play scores well: {scores['random']:.2f}. Give the default policy more sense, "
             "or make poor moves cost more",
+        )
+    if (habit := report.best_habit) and scores[habit].mean >= MAX_HABIT_SCORE:
+        yield (
+            "habit",
+            f"doing next to nothing scores well: {scores[habit]:.2f} for `{habit}`, with the least "
+            "arguments. Give the default policy more sense",
         )
     if (gain := report.probing_gain) and gain.mean < MIN_PROBING_GAIN:
         advice = "Let the hidden params decide more, or make the forecasts worse"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from random import Random
 
 from vhd.compiler.support.numbers import Value
-from vhd.runtime.players.cells import Cell
+from vhd.runtime.players.cells import Cell, descendants
 from vhd.runtime.players.evidence import foreseen
 from vhd.runtime.players.prior import Prior
 from vhd.runtime.players.seat import Seat
@@ -19,9 +19,9 @@ Place = tuple[str, object]
 
 def given_away(seat: Seat, rng: Random) -> dict[str, str]:
     """Each hidden param of play's whose cells can be read off before any call, and from where."""
-    priors = [Prior(seat.public, seat.level, seat.overridden, rng) for _ in range(BACKGROUNDS)]
+    priors = [Prior(seat, rng) for _ in range(BACKGROUNDS)]
     found = {}
-    for name in priors[0].names_in_play(seat.public):
+    for name in priors[0].names_in_play():
         cells, place = priors[0].cells[name], None
         for position in rng.sample(range(len(cells)), min(len(cells), MAX_CELLS)):
             values = _values(priors[0], cells[position])
@@ -57,14 +57,19 @@ def _telling_place(seat: Seat, cells: list[tuple[Prior, Cell]], values: list[Val
 
 def _shown(seat: Seat, prior: Prior, cell: Cell, values: list[Value]) -> dict[Place, list[str]]:
     shown, problem = defaultdict[Place, list[str]](list), seat.imagine(prior.values)
-    drawn = cell.home[cell.place]
+    reached = descendants([cell])  # the cell itself comes first
+    drawn = {each: each.home[each.place] for each in reached if not each.known}
     for value in values:
         prior.put(cell, value)
-        for child in (child for child in cell.children if child.known):
+        for child in reached[1:]:
             with suppress(ArithmeticError):
-                place = f"the visible param `{child.name}`", child.index
-                shown[place].append(repr(prior.evaluate(child, [])))
+                result = prior.evaluate(child, [])
+                if child.known:
+                    shown[f"the visible param `{child.name}`", child.index].append(repr(result))
+                else:
+                    prior.put(child, result)
         for (source, name, _, at), part in foreseen(problem, [])[0].items():
             shown[f"the first status ({source} `{name}`)", at].append(repr(part))
-    prior.put(cell, drawn)
+    for each, value in drawn.items():
+        prior.put(each, value)
     return shown

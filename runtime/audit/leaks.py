@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from random import Random
 
 from vhd.compiler.errors import LocatedError
@@ -42,9 +43,7 @@ def twin_test(
         if twin := _twin(family, problem, seat, rng):
             twins += 1
             moves = (Arguments(seat, action).shuffled(rng, STRAY_MOVES) for action in seat.actions)
-            strays = [
-                problem.step_of(m) for each in moves for _, m in zip(range(STRAY_MOVES), each)
-            ]
+            strays = [problem.step_of(move) for each in moves for move in islice(each, STRAY_MOVES)]
             views = (_views(each, path[:cut], strays) for each in (instance, twin))
             changed = next((what for (what, a), (_, b) in zip(*views) if a != b), None)
             leaks += [f"{changed} changes with hidden values that were not shown"] * bool(changed)
@@ -52,7 +51,7 @@ def twin_test(
 
 
 def _twin(family: Family, problem: Problem, seat: Seat, rng: Random) -> Instance | None:
-    prior = Prior(seat.public, seat.level, seat.overridden, rng)
+    prior = Prior(seat, rng)
     truth, read = prior.cells_in(problem.values), set[Cell]()
     foreseen(seat.imagine(prior.watched(problem.values, read)), seat.calls)
     revealed = {cell for sight in seat.sights for key in sight if (cell := prior.revealed(key))}

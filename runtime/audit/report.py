@@ -8,7 +8,7 @@ from typing import Any, Literal
 from attrs import asdict, define, field, frozen
 
 from vhd.runtime.audit.agreement import Agreement
-from vhd.runtime.audit.trial import Measures, Trial
+from vhd.runtime.audit.trial import HABIT, Measures, Trial
 from vhd.runtime.family import Family
 from vhd.runtime.statistics import Interval, mean_interval, paired_interval
 
@@ -61,6 +61,12 @@ class Report:
     @property
     def sound(self) -> bool:
         return all(finding.severity != "unsound" for finding in self.findings)
+
+    @property
+    def best_habit(self) -> str:
+        """The best of the players that always make one move."""
+        habits = (player for player in self.players if player.startswith(HABIT))
+        return max(habits, key=lambda player: self.players[player].score.mean, default="")
 
     def to_json(self) -> dict[str, Any]:
         def plain(owner: object, attribute: object, value: object) -> object:

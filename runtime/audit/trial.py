@@ -15,10 +15,12 @@ from vhd.runtime.audit.paths import path_faults, played
 from vhd.runtime.family import Family
 from vhd.runtime.instance import Instance
 from vhd.runtime.players import player_steps
+from vhd.runtime.players.chance import play_by_habit
 from vhd.runtime.players.seat import Seat
 from vhd.runtime.problem import Step
 
 RANDOM_PLAYS = 8  # random play is cheap, and its scores vary most
+HABIT = "always "  # and an action's name: what the report calls a player of habit
 
 
 class Play(NamedTuple):
@@ -61,13 +63,16 @@ def run_trial(
         paths["blind"] = [steps("blind")]
         if family.interface["probes"]:
             paths["probing"] = [steps("probing")]
-        plays = {player: _average(instance, each) for player, each in paths.items()}
         trial.faults += [("paths", fault) for fault in path_faults(instance)]
         problem, rng = instance.problem, Random(f"audit/{seed}")
         with problem.tracing:
             path = paths.get("probing", paths["blind"])[0]
             twins, leaks = twin_test(family, instance, path, level, overrides, rng)
             free = given_away(Seat(problem, level, overrides), rng)
+            for action in family.interface["actions"]:
+                play_by_habit(seat := Seat(problem, level, overrides), action, rng)
+                paths[HABIT + action] = [list(map(problem.step_of, seat.calls))]
+        plays = {player: _average(instance, each) for player, each in paths.items()}
         trial.faults += [("leaks", leak) for leak in leaks]
         spare = problem.turns - problem.decisions
         trial.measures = Measures(

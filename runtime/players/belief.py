@@ -25,7 +25,7 @@ Draw = dict[Cell, Value]
 class Belief:
     def __init__(self, seat: Seat, rng: Random) -> None:
         self.seat, self.rng = seat, rng
-        self.prior = prior = Prior(seat.public, seat.level, seat.overridden, rng)
+        self.prior = prior = Prior(seat, rng)
         self.unknown = [c for cells in prior.cells.values() for c in cells if not c.known]
         self.draws: list[Draw] = [self._current(self.unknown) for _ in range(DRAWS)]
         self._chain = seat.imagine(prior.values)
@@ -33,7 +33,7 @@ class Belief:
         self._read: set[Cell] = set()  # by the calls so far
         self._play_misfit = 0.0
         self._cell_misfits: dict[tuple[Any, ...], float] = {}
-        names = prior.names_in_play(seat.public)
+        names = prior.names_in_play()
         self._in_play = {cell for cell in self.unknown if cell.name in names}
         self._learn(_revealed(prior, seat.sights))
         self._sample(self.unknown)

@@ -1,4 +1,4 @@
-"""Random legal moves, even where few of an action's arguments are legal."""
+"""Players that do not think, and legal moves even where few arguments are legal."""
 
 import math
 from collections.abc import Iterator
@@ -41,6 +41,10 @@ class Arguments:
         pairs = zip(move[1], self._declared)
         return [cell for value, about in pairs for cell in flatten(value, len(about["axes"]))]
 
+    def least(self) -> list[Value]:
+        """The cells nearest 0: false, none or the first member."""
+        return [min(max(0, low), high) for _, low, high in self.cells]
+
     def drawn(self, rng: Random) -> list[Value]:
         return [
             rng.uniform(low, high) if kind == "real" else rng.randint(low, high)
@@ -77,6 +81,18 @@ def play_at_random(seat: Seat, rng: Random) -> None:
         seat.call(move)
 
 
+def play_by_habit(seat: Seat, action: str, rng: Random) -> None:
+    """Calls one action, with the least arguments, wherever it may; elsewhere, the default."""
+    while seat.playing:
+        wanted = seat.defaults()
+        if action in seat.actions:
+            arguments = Arguments(seat, action)
+            wanted.insert(0, arguments.move(arguments.least()))
+        if not (move := next(filter(seat.allows, wanted), None) or random_move(seat, rng)):
+            return
+        seat.call(move)
+
+
 def random_move(seat: Seat, rng: Random) -> Move | None:
     """Picks evenly among the actions that it finds a legal move for. None if it finds none."""
     for action in rng.sample(seat.actions, len(seat.actions)):
@@ -104,8 +120,7 @@ def legal_near(seat: Seat, move: Move, rng: Random) -> Move | None:
 
 def _anchor(seat: Seat, arguments: Arguments) -> list[Value] | None:
     """Any legal arguments: those nearest 0, the greatest, or the default's."""
-    least = [min(max(0, low), high) for _, low, high in arguments.cells]
-    for cells in (least, [high for _, _, high in arguments.cells]):
+    for cells in (arguments.least(), [high for _, _, high in arguments.cells]):
         if seat.allows(arguments.move(cells)):
             return cells
     defaults = (move for move in seat.defaults() if move[0] == arguments.tool)

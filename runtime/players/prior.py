@@ -15,8 +15,7 @@ from vhd.compiler.support.numbers import Value, finite
 from vhd.compiler.support.scalar import Refusal, flatten, nest
 from vhd.compiler.support.source import Rule, Source
 from vhd.runtime.players.cells import Cell
-from vhd.runtime.players.seat import Key
-from vhd.runtime.problem import Problem
+from vhd.runtime.players.seat import Key, Seat
 
 REHEARSALS = 6  # draws that are watched, since what a cell reads may depend on chance
 NUMERIC = ("int", "real")
@@ -64,11 +63,10 @@ class _Named(dict[str, Value]):
 class Prior(Source):
     """Stands in for the source of `draw`, to take each param's rule and apply it to one cell."""
 
-    def __init__(
-        self, public: Problem, level: str | None, overridden: Container[str], rng: Random
-    ) -> None:
-        super().__init__(public.spec.name, {}, None, level)
-        self.sets, self._draw, self._stream = public.sets, public.replay.draw, Units(rng)
+    def __init__(self, seat: Seat, rng: Random) -> None:
+        public = seat.public
+        super().__init__(public.spec.name, {}, None, seat.level)
+        self.sets, self._replay, self._stream = public.sets, public.replay, Units(rng)
         self._rules: dict[str, Rule] = {}
         self._params: dict[str, dict[str, Any]] = public.spec.interface["params"]
         self.cells: dict[str, list[Cell]] = {}
@@ -83,7 +81,7 @@ class Prior(Source):
             order += len(self.cells[name])
             if not known:
                 values[name] = nest([0] * len(self.cells[name]), axes)
-        self._rehearse(values, overridden)
+        self._rehearse(values, seat.overridden)
 
     def set(self, name: str, ordered: bool, rule: Rule) -> range:
         self._rule(rule)
@@ -114,7 +112,7 @@ class Prior(Source):
     def put(self, cell: Cell, value: Value) -> None:
         cell.home[cell.place] = value
         if not cell.index:  # a rule holds a scalar by value, so the rules are taken again
-            self._draw(self)
+            self._replay.draw(self)
 
     def revealed(self, key: Key) -> Cell | None:
         """The cell that a part of a sight gives outright."""
@@ -135,11 +133,11 @@ class Prior(Source):
             if not cell.known
         }
 
-    def names_in_play(self, public: Problem) -> list[str]:
+    def names_in_play(self) -> list[str]:
         """The params that `play` reads. It looks them all up as it starts."""
         named = _Named(self.values)
         with suppress(StopIteration, Refusal, ArithmeticError):
-            next(public.replay.play(named, []))
+            next(self._replay.play(named, []))
         return [name for name in self.cells if name in named.names]
 
     def world(self, chosen: Mapping[Cell, Value]) -> dict[str, Value]:
@@ -174,12 +172,12 @@ class Prior(Source):
             for k, cell in enumerate(cells):
                 width = len(rows[0]) if rank else 1
                 cell.home, cell.place = (rows[k // width], k % width) if rank else (values, name)
-        self._draw(self)
+        self._replay.draw(self)
 
     def _hidden_reads(self) -> dict[str, list[str]]:
         """The hidden params that each rule names: given names for values, it closes over them."""
         self.values = {name: name for name in self._params}
-        self._draw(self)
+        self._replay.draw(self)
         return {
             name: [
                 held

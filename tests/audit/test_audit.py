@@ -13,6 +13,8 @@ from vhd.runtime.audit.agreement import compare_engines
 from vhd.runtime.episode import Episode
 from vhd.runtime.presentation import Presentation
 
+TWICE = "hidden param twice[d in Door]: real = 2 * prize[d]\n    "
+
 
 def found(family, severity, count=3, **options):
     report = audit(family, count, **options)
@@ -100,6 +102,8 @@ def test_a_leak_in_an_error_is_unsound(monkeypatch, error, named):
         ("visible param hint[d in Door]: real = 3 - 2 * prize[d]", "param `hint`"),
         ("visible param hint[d in Door]: real = normal(prize[d], 0)", "param `hint`"),
         ("visible state hint[d in Door]: real = prize[d]", "state `hint`"),
+        (TWICE + "visible param hint[d in Door]: real = twice[d]", "param `hint`"),
+        (TWICE + "visible param hint[d in Door]: real = normal(twice[d], 5)", None),
         ("visible param hint[d in Door]: real = normal(prize[d], 5)", None),
         ("visible param hint[d in Door]: bool = prize[d] > 8", None),
         ("visible state hint: real = sum(prize)", None),
@@ -167,6 +171,21 @@ def test_hidden_params_that_do_not_matter_are_named():
             default take(n = 8)
     """)
     assert "hardly matter" in found(family, "weak")["blind"]
+
+
+def test_a_family_in_which_doing_nothing_pays_is_named():
+    family = spec("""
+        family waste
+        visible total got
+        maximize got
+        turns 2
+        play:
+            action spend(n: int in 0..99):
+                got += 1 if n == 1 else -min(n, 3)
+            default spend(n = 3)
+    """)
+    weak = found(family, "weak")
+    assert "0.75 [0.75, 0.75] for `always spend`" in weak["habit"] and "random" not in weak
 
 
 def test_the_command_reports_alike_with_any_workers():
