@@ -1,12 +1,14 @@
 """OpenAI function schemas, with one instance's bounds, members and costs."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
 from vhd.compiler.support.numbers import Value
 from vhd.runtime.problem import Problem
+from vhd.runtime.spec import Spec
 
 
 def tool_schema(
@@ -28,13 +30,19 @@ def tool_schema(
 
 def parameters(problem: Problem, tool: str) -> dict[str, Any]:
     """The compiled schema of each argument, with this instance's bounds and members."""
-    compiled = json.loads(problem.spec.artifacts.files["tools.json"])
-    function = next(each["function"] for each in compiled if each["function"]["name"] == tool)
-    properties: dict[str, Any] = function["parameters"]["properties"]
-    declared = problem.arguments_of(tool).items()
-    for (name, about), pairs in zip(declared, _widest_bounds(problem, tool)):
-        _specialize(problem, properties[name], about, pairs)
-    return properties
+    compiled = _compiled(problem.spec)[tool]
+    return {
+        name: _specialized(problem, compiled[name], about["type"], about["axes"], pairs)
+        for (name, about), pairs in zip(
+            problem.arguments_of(tool).items(), _widest_bounds(problem, tool)
+        )
+    }
+
+
+@lru_cache(maxsize=256)
+def _compiled(spec: Spec) -> dict[str, Any]:
+    functions = (each["function"] for each in json.loads(spec.artifacts.files["tools.json"]))
+    return {function["name"]: function["parameters"]["properties"] for function in functions}
 
 
 def terms(problem: Problem, tool: str) -> list[str]:
@@ -54,9 +62,7 @@ def terms(problem: Problem, tool: str) -> list[str]:
 
 def _widest_bounds(problem: Problem, tool: str) -> list[list[tuple[Value, Value]]]:
     """For each argument, the bounds of all its cells at all decisions."""
-    loops = (problem.spec.interface["actions"] | problem.spec.interface["probes"])[tool][
-        "bounds_read"
-    ]
+    loops = problem.spec.tools[tool]["bounds_read"]
     widest: list[list[tuple[Value, Value]]] = [[] for _ in problem.arguments_of(tool)]
     for members in product(*(problem.sets.ranges[name] for name in loops.values())):
         try:
@@ -68,17 +74,20 @@ def _widest_bounds(problem: Problem, tool: str) -> list[list[tuple[Value, Value]
     return widest
 
 
-def _specialize(
+def _specialized(
     problem: Problem,
     schema: dict[str, Any],
-    about: Mapping[str, Any],
+    kind: str,
+    axes: Sequence[str],
     pairs: list[tuple[Value, Value]],
-) -> None:
-    for axis in about["axes"]:
-        schema["minItems"] = schema["maxItems"] = len(problem.sets.ranges[axis])
-        schema = schema["items"]
+) -> dict[str, Any]:
+    if axes:
+        size = len(problem.sets.ranges[axes[0]])
+        items = _specialized(problem, schema["items"], kind, axes[1:], pairs)
+        return schema | {"items": items, "minItems": size, "maxItems": size}
     if schema["type"] == "string":
-        schema["enum"] = list(problem.sets.labels(about["type"]))
-    elif schema["type"] != "boolean" and pairs:
-        schema["minimum"] = min(low for low, _ in pairs)
-        schema["maximum"] = max(high for _, high in pairs)
+        return schema | {"enum": list(problem.sets.labels(kind))}
+    if schema["type"] == "boolean" or not pairs:
+        return dict(schema)
+    lows, highs = zip(*pairs)
+    return schema | {"minimum": min(lows), "maximum": max(highs)}

@@ -16,6 +16,7 @@ from vhd.compiler.support.numbers import Fault, at_most
 
 MAX_POISSON_MEAN = 1e6
 _BITS = 2**53
+_STANDARD = NormalDist()
 
 # The operands' types and the result's.
 SIGNATURES = {
@@ -31,17 +32,16 @@ SIGNATURES = {
 class Stream:
     def __init__(self, key: str | None, name: str) -> None:
         self._key, self._name = key, name
-        self._source: Random | None = None
 
     def _unit(self) -> float:
-        if self._source is None:
-            if self._key is None:
-                raise DataError(
-                    f"the data leaves out `{self._name}`, which takes a random draw: "
-                    "give its value, or a seed"
-                )
-            self._source = Random(f"{self._key}/{self._name}")
-        return self._source.random()
+        """The first number. Seeding is slow, and most sizes and params never draw."""
+        if self._key is None:
+            raise DataError(
+                f"the data leaves out `{self._name}`, which takes a random draw: "
+                "give its value, or a seed"
+            )
+        self._unit = Random(f"{self._key}/{self._name}").random  # type: ignore[method-assign]
+        return self._unit()
 
     def uniform(self, low: float, high: float) -> float:
         if not at_most(low, high):
@@ -59,7 +59,7 @@ class Stream:
     def normal(self, mean: float, deviation: float) -> float:
         if deviation < 0:
             raise Fault(f"the standard deviation {deviation} is negative")
-        return mean + deviation * NormalDist().inv_cdf(self._unit() or 0.5)
+        return mean + deviation * _STANDARD.inv_cdf(self._unit() or 0.5)
 
     def lognormal(self, mean: float, deviation: float) -> float:
         return math.exp(self.normal(mean, deviation))

@@ -20,9 +20,7 @@ from vhd.runtime.problem import Problem
 from vhd.runtime.skins.layout import Layout
 from vhd.runtime.skins.skin import Skin
 
-
-def _compact(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"))
+_compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def seed_of(dataset_seed: str, part: Part, number: int) -> int:
@@ -35,7 +33,10 @@ def id_of(part: Part, number: int) -> str:
     return f"{part.family}-{part.split}-{number}"
 
 
-def make_row(family: Family, part: Part, skin: Skin | None, dataset_seed: str, number: int) -> str:
+def make_row(
+    family: Family, part: Part, skin: Skin | None, dataset_seed: str, number: int
+) -> tuple[bytes, dict[str, int]]:
+    """The line, and its redraws by cause."""
     seed = seed_of(dataset_seed, part, number)
     dress = None if part.plain else partial(Instance.dressed, skin=skin)
     instance = family.sample(seed, part.level, part.overrides, dress=dress)
@@ -57,7 +58,7 @@ def make_row(family: Family, part: Part, skin: Skin | None, dataset_seed: str, n
         "engine": instance.engine,
         "redraws": _compact(instance.redraws),
     }
-    return _compact(row) + "\n"
+    return _compact(row).encode() + b"\n", instance.redraws
 
 
 def restore(family: Family, row: dict[str, Any], skin: Skin | None) -> Instance:

@@ -195,10 +195,10 @@ def _fill(
         for part, done in zip(manifest.parts, kept):
             redraws = Counter(part.redraws)
             with (folder / part.file).open("ab") as stream:
-                for row in islice(rows, part.count - done):
-                    stream.write(row.encode())
+                for line, causes in islice(rows, part.count - done):
+                    stream.write(line)
                     stream.flush()
-                    redraws.update(json.loads(json.loads(row)["redraws"]))
+                    redraws.update(causes)
                     progress(1)
                 os.fsync(stream.fileno())
             part.redraws = dict(sorted(redraws.items()))

@@ -30,7 +30,7 @@ def _authorize(action: int, first: str | None, second: str | None, *place: str |
 def definition(table: Table) -> str:
     """Every name is an identifier, which the compiler or the skin's schema has seen to."""
     columns = []
-    for name, cells in table.columns.items():
+    for name, cells in table.cells.items():
         kind = float if float in map(type, cells) else type(cells[0])
         column = f'"{name}" {_TYPES[kind]}'
         if other := table.links.get(name):
@@ -57,7 +57,7 @@ class Database:
                 connection.execute(definition(table))
                 connection.executemany(
                     f'INSERT INTO "{table.name}" VALUES ({", ".join("?" * len(table.columns))})',
-                    (list(map(_storable, row.values())) for row in table.rows()),
+                    (list(map(_storable, row)) for row in table.rows()),
                 )
             return connection.serialize()
 

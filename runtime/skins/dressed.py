@@ -48,7 +48,7 @@ class Dressed(Presentation):
             for tool in self.playable.values()
         }
         self._taken = {name.casefold() for name in (*self.playable, *self.lookups)}
-        verbs = Chance(layout.seed, "drafts").pick(DRAFT_WORDS)
+        verbs = Chance(layout.seed, "drafts").pick(DRAFT_WORDS) if drafted else ()
         # For each action that is drafted, the tools that fill, show and empty its draft.
         self.draft_tools = {
             action: [claim(f"{self.tool_name(action)[:48]}_{verb}", self._taken) for verb in verbs]

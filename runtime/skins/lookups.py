@@ -84,7 +84,7 @@ class Lookups:
                 )
             filters = dict(zip(columns, table.axes)) if table.axes[1:] else {}
             properties: dict[str, Any] = {
-                column: TEXT if axis in self.words.ids else {"type": "integer"}
+                column: TEXT if self.words.has_ids(axis) else {"type": "integer"}
                 for column, axis in filters.items()
             }
             properties |= PAGE if table.size > self._page_size(table) else {}
@@ -107,7 +107,7 @@ class Lookups:
             member = read_member(self.words, sent[name], self.words.names[axis])
         except Misfit as misfit:
             raise Malformed(misfit.about(name)) from None
-        return self.words.ids[axis][member] if axis in self.words.ids else member
+        return self.words.ids[axis][member] if self.words.has_ids(axis) else member
 
     def _record(self, table: Table, sent: Sent, desk: object) -> Report:
         """With the rows that it links to."""

@@ -46,7 +46,8 @@ class Skin:
         return str((self.passage or {}).get("sha256", self.id))
 
     def stored(self) -> dict[str, Any]:
-        return FORMAT.stamped(asdict(self))
+        attempts = list(map(asdict, self.attempts))
+        return FORMAT.stamped(asdict(self, recurse=False) | {"attempts": attempts})
 
     def to_text(self) -> str:
         return json.dumps(self.stored(), indent=1, ensure_ascii=False) + "\n"

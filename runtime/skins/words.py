@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from vhd.compiler.support.scalar import Message
@@ -14,12 +14,15 @@ from vhd.runtime.skins.checks import PLACEHOLDER, Content, placeholders, slots_o
 from vhd.runtime.skins.layout import Chance
 
 ORDINALS = ("first", "second", "third")
+TEXTS_KEPT = 10_000  # a skin's texts come again in each environment that wears it
 
 
+@lru_cache(maxsize=TEXTS_KEPT)
 def snake(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
 
 
+@lru_cache(maxsize=TEXTS_KEPT)
 def one_line(text: str) -> str:
     return " ".join(text.split())
 
@@ -74,7 +77,7 @@ class Words:
         self.content, self.seed, self.slots = content, seed, slots_of(problem.spec)
         self.names = Names()
         self._about: dict[str, str] = {}
-        self.details: dict[str, list[list[str]]] = {}  # the invented cells of each member
+        self.members: dict[str, list[list[str]]] = {}  # the skin's row for each member of a set
         self.problem = copy(problem)  # with the members' names from the skin
         if content:
             self._name(content)
@@ -105,20 +108,22 @@ class Words:
         if name in own.named:  # by the user's own data
             return own.named[name]
         rows = Chance(self.seed, f"members/{name}").shuffled(entry["members"])
-        rows = [rows[k % len(rows)] for k in own.ranges[name]]
-        self.details[name] = [list(map(one_line, row[1:])) for row in rows]
+        rows = self.members[name] = [rows[k % len(rows)] for k in own.ranges[name]]
         taken: set[str] = set()
         return [claim(one_line(row[0]), taken, " ") for row in rows]
 
     def noun(self, set_name: str) -> str:
         return snake(self.names[set_name])
 
+    def has_ids(self, set_name: str) -> bool:
+        return not self.problem.sets.ranges[set_name].start
+
     @cached_property
     def ids(self) -> dict[str, list[str]]:
         """Each member's key in the database. Their order says nothing of the members'."""
         ids = {}
         for name, members in self.problem.sets.ranges.items():
-            if not members.start:
+            if self.has_ids(name):
                 chance = Chance(self.seed, f"ids/{name}")
                 first, step = chance.pick(range(100, 800)), chance.pick(range(1, 14))
                 prefix = self.names[name][:2].upper()
@@ -141,10 +146,11 @@ class Words:
 
     def filled(self, text: str, more: Mapping[str, str] | None = None) -> str:
         """A skin's text with its numbers. Whatever else it holds stays as it is."""
-        if "{" in text:
-            numbers = {**self._numbers, **(more or {})}
-            text = PLACEHOLDER.sub(lambda found: numbers.get(found[1], found[0]), text)
-        return one_line(text)
+        text = one_line(text)
+        if "{" not in text:
+            return text
+        numbers = {**self._numbers, **more} if more else self._numbers
+        return PLACEHOLDER.sub(lambda found: numbers.get(found[1], found[0]), text)
 
     @cached_property
     def about(self) -> dict[str, str]:
