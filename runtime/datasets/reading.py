@@ -1,16 +1,14 @@
 """Opens a dataset lazily. Its specs are compiled afresh: no code in it is ever run."""
 
 import json
-from array import array
 from collections.abc import Iterator
-from itertools import accumulate
 from os import PathLike
 from pathlib import Path
 
 from vhd.compiler.errors import DataError, SpecError
 from vhd.runtime.calls import Malformed
 from vhd.runtime.datasets.manifest import Part, digest, read_manifest
-from vhd.runtime.datasets.rows import id_of, restore
+from vhd.runtime.datasets.rows import find_row, id_of, restore
 from vhd.runtime.family import Family
 from vhd.runtime.files import read_text
 from vhd.runtime.instance import Instance
@@ -33,7 +31,7 @@ class Dataset:
         self._families: dict[str, Family] = {}
         self._skins: dict[str, dict[str, Skin]] = {}
         self._checked: set[tuple[str, str]] = set()
-        self._offsets: dict[str, array[int]] = {}
+        self._whole: set[str] = set()  # the files that are known to end with their last row
 
     def __len__(self) -> int:
         return sum(part.count for part in self.manifest.parts)
@@ -87,24 +85,29 @@ class Dataset:
             self._checked.add((part.file, key))
         return skin
 
-    def _read(self, part: Part, number: int) -> Instance:
-        family, path = self.family(part.family), self.folder / part.file
+    def _line(self, part: Part, number: int) -> bytes:
+        path = self.folder / part.file
         try:
             with path.open("rb") as stream:
-                if part.file not in self._offsets:
-                    offsets = array("q", accumulate(map(len, stream), initial=0))
-                    if len(offsets) - 1 != part.count:
-                        found = f"{len(offsets) - 1} rows, not {part.count}"
-                        raise DataError(f"{path} is damaged: it has {found}")
-                    self._offsets[part.file] = offsets
-                stream.seek(self._offsets[part.file][number])
-                line = stream.readline()
+                if part.file not in self._whole:
+                    last = find_row(stream, part.count - 1, part.count)
+                    if not last.rstrip().endswith(b"}") or any(map(bytes.strip, stream)):
+                        raise DataError(f"{path} is damaged: it does not end at row {part.count}")
+                    self._whole.add(part.file)
+                line = find_row(stream, number, part.count)
         except OSError as error:
             raise DataError(f"cannot read {path}: {error.strerror}") from None
+        if not line:
+            raise DataError(f"{path} is damaged: it lacks the row {id_of(part, number)}")
+        return line
+
+    def _read(self, part: Part, number: int) -> Instance:
+        family, line = self.family(part.family), self._line(part, number)
         try:
             row = json.loads(line)
             if row["id"] != id_of(part, number):
                 raise ValueError(f"it holds {row['id']}")
             return restore(family, row, self._skin(part, row["skin"]) if row["skin"] else None)
         except (ValueError, LookupError, TypeError, Malformed, DataError, SpecError) as error:
-            raise DataError(f"{path}:{number + 1}: this row is damaged: {error}") from None
+            place = f"{self.folder / part.file}:{number + 1}"
+            raise DataError(f"{place}: this row is damaged: {error}") from None

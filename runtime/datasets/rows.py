@@ -5,8 +5,10 @@ Values whose shape depends on the family are JSON strings, so that every row has
 
 import hashlib
 import json
+import os
+import re
 from functools import partial
-from typing import Any
+from typing import Any, BinaryIO
 
 from attrs import asdict
 
@@ -20,6 +22,7 @@ from vhd.runtime.problem import Problem
 from vhd.runtime.skins.layout import Layout
 from vhd.runtime.skins.skin import Skin
 
+_ID = re.compile(rb'"id":\s*"\w+-\w+-(\d{1,18})"')
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -31,6 +34,29 @@ def seed_of(dataset_seed: str, part: Part, number: int) -> int:
 
 def id_of(part: Part, number: int) -> str:
     return f"{part.family}-{part.split}-{number}"
+
+
+def find_row(stream: BinaryIO, number: int, count: int) -> bytes:
+    """A row's line, after which the stream is left, or nothing if the file lacks it.
+
+    Rows are in order and of like length, so a few guesses find one in a file of any size.
+    """
+    # The rows from `first` to before `after` start from `low` to before `high`.
+    first, after, low, high = 0, count, 0, stream.seek(0, os.SEEK_END)
+    while low < high:
+        guess = low + (high - low) * max(0, 2 * (number - first) - 1) // (2 * (after - first))
+        stream.seek(guess - (guess > low))
+        if guess > low:
+            stream.readline()
+        found = next(filter(None, map(_ID.search, stream)), None)
+        held = int(found[1]) if found else after
+        if found and held == number:
+            return found.string
+        if held < number:
+            first, low = held + 1, stream.tell()
+        else:
+            after, high = held, guess
+    return b""
 
 
 def make_row(

@@ -1,14 +1,17 @@
 import errno
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+from random import Random
 
 import pytest
 
 import vhd
 from tests.helpers import EXAMPLES, played, run
+from vhd.runtime.datasets.rows import find_row
 
 SPECS = [EXAMPLES / "inventory.vhd", EXAMPLES / "stopping.vhd"]
 ROWS = "inventory.train.jsonl"
@@ -113,13 +116,39 @@ def test_other_output_is_replaced_only_on_request(copy, tmp_path):
         ("manifest.json", '"family": "inventory"', '"family": "../inventory"', "damaged"),
         ("inventory.vhd", "sales - costs", "sales", "has changed"),
         (ROWS, '"optimum":', '"optimum":1', rf"{ROWS}:1: this row is damaged"),
-        (ROWS, "\n", "", "7 rows, not 8"),
+        (ROWS, "\n", "", rf"{ROWS}:1: this row is damaged"),
+        (ROWS, "inventory-train-0", "", "lacks the row inventory-train-0"),
+        (ROWS, "inventory-train-7", "inventory-train-6", "does not end at row 8"),
     ],
 )
 def test_damage_is_refused_by_name(copy, file, old, new, named):
     (copy / file).write_text((copy / file).read_text().replace(old, new, 1))
     with pytest.raises(vhd.DataError, match=named):
         vhd.open_dataset(copy)[0]
+
+
+@pytest.mark.parametrize("change", [lambda text: text[:-9], lambda text: text + text[:99]])
+def test_a_file_that_is_cut_short_or_added_to_is_refused_at_any_row(copy, change):
+    (copy / ROWS).write_text(change((copy / ROWS).read_text()))
+    with pytest.raises(vhd.DataError, match="does not end at row 8"):
+        vhd.open_dataset(copy)[2]
+
+
+def test_a_row_is_found_without_reading_the_others():
+    class Counted(io.BytesIO):
+        seeks = 0
+
+        def seek(self, *place):
+            self.seeks += 1
+            return super().seek(*place)
+
+    rng = Random(0)
+    lines = [b'{"id":"a-b-%d","x":"%s"}\r\n' % (k, b"x" * rng.randrange(300)) for k in range(5000)]
+    lines[77], lines[4000] = b"", b"damaged\n"
+    stream = Counted(b"".join(lines))
+    for number, line in enumerate(lines):
+        assert find_row(stream, number, len(lines)) == (b"" if number == 4000 else line)
+    assert stream.seeks < 8 * len(lines)
 
 
 def test_the_report_gives_redraws_by_cause(tmp_path):
