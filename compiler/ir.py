@@ -275,7 +275,7 @@ class Family(Node):
     description: Text
     symbols: tuple[Symbol, ...]  # sets, params, state and totals, as declared
     descriptions: dict[Symbol, Text]
-    drawn: tuple[Define, ...]  # the size of each set and the value of each param
+    drawn: tuple[Define, ...]  # each set's size and each param, after all that it reads
     levels: tuple[Level, ...]
     initial: tuple[Define, ...]
     maximize: bool
@@ -295,6 +295,7 @@ class Family(Node):
 
 N = TypeVar("N", bound=Node)
 Part = TypeVar("Part")
+_BINDERS = {Array, Reduce, Reveal, Argument, Define, Bind, Loop}
 
 
 def children(node: Node) -> tuple[object, ...]:
@@ -320,13 +321,15 @@ def mentions(part: object) -> set[Symbol]:
 
 def indexes_of(node: Node) -> list[Symbol]:
     """The index variables that a node itself introduces."""
+    if type(node) not in _BINDERS:
+        return []
     bound = getattr(node, "indexes", ()) + getattr(node, "clauses", ())
     return [symbol for symbol in bound if isinstance(symbol, Symbol)]
 
 
 def bound_in(part: object) -> set[Symbol]:
     bound = set()
-    for node in walk(part):
+    for node in [node for node in walk(part) if type(node) in _BINDERS]:
         bound.update(indexes_of(node))
         match node:
             case Define(symbol=one) | Argument(symbol=one) | Bind(symbol=one):
@@ -338,6 +341,14 @@ def bound_in(part: object) -> set[Symbol]:
 
 def free_in(part: object) -> set[Symbol]:
     return mentions(part) - bound_in(part)
+
+
+def rests_on(define: Define) -> set[Symbol]:
+    """The sets and values that it reads, or runs over."""
+    typed: list[Symbol | Expr] = [*bound_in(define.value), *find(define, Expr)]
+    sets = {each.type.set for each in typed if each.type.set}
+    sets |= {fact.set for fact in find(define, SetFact)}
+    return free_in(define.value) | sets
 
 
 def rewrite(part: Part, replace: Callable[[Node], Any]) -> Part:

@@ -6,20 +6,26 @@ from vhd.compiler.errors import Report
 
 def check_control(family: ir.Family, report: Report) -> None:
     _check_placement(family.play, report, in_loop=False, in_action=False)
-    deciding = [k for k, statement in enumerate(family.play) if ir.find(statement, ir.Decision)]
-    if not deciding:
-        if family.play and not report.found:
-            hint = "give the player an `action`, closed by a `default`"
-            report.error(family.play[0].span, "`play` holds no decision", hint)
-        return
-    closing = ir.find(family.play[deciding[-1] + 1 :], ir.Require)
-    for stop in ir.find(family.play, ir.Stop):
-        if skipped := next((require for require in closing if require.span > stop.span), None):
-            report.error(
-                stop.span,
-                f"this `stop` could skip the `require` on line {skipped.span.line}",
-                "use `break`, so that the end of `play` still runs",
-            )
+    _check_stops(family.play, [], report, is_last=True)
+    if family.play and not report.found and not ir.find(family.play, ir.Decision):
+        hint = "give the player an `action`, closed by a `default`"
+        report.error(family.play[0].span, "`play` holds no decision", hint)
+
+
+def _check_stops(block: ir.Block, closing: list[ir.Require], report: Report, is_last: bool) -> None:
+    """`closing` are the `require`s that follow the block, and after which no decision can come."""
+    for statement in reversed(block):
+        if isinstance(statement, ir.Stop) and closing:
+            message = f"this `stop` could skip the `require` on line {closing[0].span.line}"
+            hint = "use `break`, or an `if` around the rest, so that the end of `play` still runs"
+            report.error(statement.span, message, hint)
+        decides = bool(ir.find(statement, ir.Decision))
+        ends_play = is_last and (isinstance(statement, ir.If) or not decides)
+        for body in ir.bodies(statement):
+            _check_stops(body, closing, report, ends_play)
+        is_last &= not decides
+        if is_last:
+            closing = ir.find(statement, ir.Require) + closing
 
 
 def _check_placement(block: ir.Block, report: Report, in_loop: bool, in_action: bool) -> None:

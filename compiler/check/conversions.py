@@ -31,6 +31,8 @@ def convert(value: ir.Expr, wanted: ir.Type, role: str, report: Report) -> ir.Ex
         return ir.Within(span, wanted, convert(value, ir.INT, role, report))
     if found == ir.REAL and wanted.whole and wanted != ir.BOOL:
         hint = "make it whole with round, floor or ceil"
+    elif wanted == ir.BOOL and isinstance(value, ir.Const):
+        hint = "write true or false"
     elif wanted == ir.BOOL:
         hint = "compare it with something, as in `x > 0`"
     elif wanted.set and found.set:

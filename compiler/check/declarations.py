@@ -1,17 +1,16 @@
 """The top level of a spec to a `Family`."""
 
-from collections.abc import Callable
-
 from attrs import evolve
 from lark import Token
 
 from vhd.compiler import ir
 from vhd.compiler.check.conversions import number, unknown
-from vhd.compiler.check.expressions import Tree
+from vhd.compiler.check.levels import in_drawing_order, lower_levels
 from vhd.compiler.check.scope import PLAIN_TYPES, Scope, axes_of
-from vhd.compiler.check.statements import Statements, parts_of, take_strings
-from vhd.compiler.errors import START, did_you_mean
-from vhd.compiler.syntax.parser import Line, span_of
+from vhd.compiler.check.statements import Statements
+from vhd.compiler.errors import START
+from vhd.compiler.syntax.parser import Line
+from vhd.compiler.syntax.tokens import SHAPES, span_of
 
 REFERENCES = ("optimum", "baseline", "gap")
 NAMED = ("set", "named_set", "param", "state", "total")
@@ -42,36 +41,35 @@ class _Declarations:
         self.name, self.maximize = "", True
         self.objective = self.turns = unknown(START)
         self.play: ir.Block = ()
-        sound = [line for line in lines if line.tree]
-        self.levels = [line for line in sound if line.kind == "level"]
-        self.overrides: dict[int, list[ir.Define]] = {id(line): [] for line in self.levels}
-        for line in reversed(sound):
-            if line.kind in NAMED:
-                self.scope.top_level_lines[str(parts_of(line)[1])] = line.span.line
+        for line in reversed(lines):
+            if line.tree and line.kind in NAMED:
+                self.scope.top_level_lines[str(line.parts[1])] = line.span.line
 
     def family(self) -> ir.Family:
         self._check_outline()
         for line in self.lines:
             if line.kind == "play":
-                take_strings(line)
+                line.take_strings()
                 self.play = self.statements.block(line)
             elif line.kind == "probe":
-                strings = take_strings(line)
-                self.probes.append((self.statements.probe(line, ir.Text(START)), strings))
+                strings = line.take_strings()
+                self.probes.append((self.statements.tools.probe(line, ir.Text(START)), strings))
             elif line.tree is None:
                 self.scope.excuse(line)
             else:
                 self._declare(line)
         # Last, since a description or a level may name what is declared after it.
         texts = {owner: self._description(owner) for owner in self.strings}
+        written = [line for line in self.lines if line.tree and line.kind == "level"]
+        levels = lower_levels(written, self.drawn, self.expressions)
         return ir.Family(
             span=self.lines[0].span if self.lines else START,
             name=self.name,
             description=texts.pop(None, ir.Text(START)),
             symbols=tuple(self.symbols),
             descriptions={symbol: texts[symbol] for symbol in self.symbols},
-            drawn=tuple(self.drawn),
-            levels=self._levels(),
+            drawn=in_drawing_order(self.drawn, levels, self.report),
+            levels=levels,
             initial=tuple(self.initial),
             maximize=self.maximize,
             objective=self.objective,
@@ -87,7 +85,7 @@ class _Declarations:
     def _description(self, owner: ir.Symbol | None) -> ir.Text:
         with self.scope.nested():
             for index in self.indexes.get(owner, ()):
-                if not self.scope.get(index.name):
+                if index.name and not self.scope.get(index.name):
                     self.scope.declare(index)
             return self.scope.text(self.strings[owner], owner.span if owner else START)
 
@@ -97,6 +95,7 @@ class _Declarations:
             return
         kinds = [line.kind for line in self.lines]
         misspelt = any(line.tree is None and line.kind not in NAMED for line in self.lines)
+        misspelt |= "update" in kinds  # as in `turns = 9`
         for kind, hint in SINGLE.items():
             found = [line for line in self.lines if line.kind == kind]
             for extra in found[1:]:
@@ -112,7 +111,7 @@ class _Declarations:
             self.report.error(late.span, "`play` must come last", "indent this line, or move it up")
 
     def _declare(self, line: Line) -> None:
-        parts, owner = parts_of(line), None
+        parts, owner = line.parts, None
         match line.kind:
             case "family":
                 self.name = str(parts[0])
@@ -134,11 +133,17 @@ class _Declarations:
             case "level":
                 pass
             case _:
-                what = "a description" if line.kind == "words" else f"`{line.tokens[0]}`"
+                word = line.tokens[0]
+                what = "a description" if line.kind == "words" else f"`{word}`"
                 hint = "indent it under the line that it belongs to"
+                if line.kind == "update" and word in SHAPES:
+                    what, hint = "an update", f"the form is: {SHAPES[word]}"
+                elif line.kind in ("update", "let", "var"):
+                    what = "an update" if line.kind == "update" else what
+                    hint = "indent it into `play`, or declare it: visible param NAME: TYPE = EXPR"
                 self.report.error(line.span, f"{what} cannot stand at the top level", hint)
                 return
-        strings = take_strings(line)
+        strings = line.take_strings()
         if owner or line.kind == "family":
             self.strings[owner] = strings
         self.statements.refuse_block(line)
@@ -149,18 +154,15 @@ class _Declarations:
         return symbol
 
     def _set(self, line: Line) -> ir.Symbol:
-        ordered, name, *rest, _ = parts_of(line)
+        ordered, name, *rest, _ = line.parts
         symbol = self._symbol(name, "set", ir.UNKNOWN, "visible")
         symbol.type, symbol.ordered = ir.Type(symbol.name, symbol), bool(ordered)
         if name in PLAIN_TYPES:
             self.report.error(span_of(name), f"`{name}` is a type's name", "choose another")
 
-        def size(tree: Tree) -> ir.Array:
-            return ir.Array(line.span, (), self.expressions.typed(tree, ir.INT, "a set's size"))
-
         if line.kind == "set":
-            self.drawn.append(ir.Define(line.span, symbol, size(rest[0])))
-            self._override(symbol, size)
+            size = ir.Array(line.span, (), self.expressions.typed(rest[0], ir.INT, "a set's size"))
+            self.drawn.append(ir.Define(line.span, symbol, size))
             return self.scope.declare(symbol)
         if ordered:
             hint = "drop `ordered`, or give a size: an ordered set's members are the ints 1..n"
@@ -174,54 +176,18 @@ class _Declarations:
         return symbol
 
     def _value(self, line: Line) -> ir.Symbol:
-        shown, name, axes, type_name, tree, _ = parts_of(line)
+        shown, name, axes, type_name, tree, _ = line.parts
         kind: ir.Kind = "param" if line.kind == "param" else "state"
         symbol = self._symbol(name, kind, self.scope.type_named(type_name), shown)
-
-        def value(tree: Tree) -> ir.Array:
-            with self.scope.nested():
-                self.indexes[symbol] = indexes = self.statements.indexes(axes)
-                symbol.axes = axes_of(indexes)
-                if kind == "param" and indexes:  # a cell may read earlier cells
-                    self.scope.frames[-1].setdefault(symbol.name, symbol)
-                cell = self.expressions.cell(tree, indexes, symbol.type, f"`{name}`")
-            return ir.Array(line.span, indexes, cell)
-
-        defined = ir.Define(line.span, symbol, value(tree))
+        with self.scope.nested():
+            self.indexes[symbol] = indexes = self.scope.indexes(axes)
+            symbol.axes = axes_of(indexes)
+            if kind == "param" and indexes:  # a cell may read earlier cells
+                self.scope.frames[-1].setdefault(symbol.name, symbol)
+            cell = self.expressions.cell(tree, indexes, symbol.type, f"`{name}`")
+        defined = ir.Define(line.span, symbol, ir.Array(line.span, indexes, cell))
         (self.drawn if kind == "param" else self.initial).append(defined)
-        if kind == "param" and not symbol.axes:
-            self._override(symbol, value)
         return self.scope.declare(symbol)
-
-    def _override(self, symbol: ir.Symbol, lower: Callable[[Tree], ir.Array]) -> None:
-        """Checks each level's expression for `symbol` in the place of the one it replaces."""
-        for line in self.levels:
-            for keyword in parts_of(line)[1].children:
-                name, tree = keyword.children
-                if name == symbol.name:
-                    self.scope.meanings[span_of(name)] = symbol
-                    self.overrides[id(line)].append(
-                        ir.Define(span_of(keyword), symbol, lower(tree))
-                    )
-
-    def _levels(self) -> tuple[ir.Level, ...]:
-        levels: dict[str, ir.Level] = {}
-        allowed = [d.symbol.name for d in self.drawn if not d.symbol.axes and not d.symbol.members]
-        for line in self.levels:
-            name, overrides, _ = parts_of(line)
-            if name in levels:
-                self.report.error(span_of(name), f"a second level `{name}`", "rename one")
-            levels[name] = ir.Level(line.span, str(name), tuple(self.overrides[id(line)]))
-            keys = [keyword.children[0] for keyword in overrides.children]
-            for k, key in enumerate(keys):
-                known = self.scope.get(key)
-                if key in keys[:k]:
-                    self.report.error(span_of(key), f"`{key}` is set twice", "keep only one")
-                elif key not in allowed and not (known and known.kind == "broken"):
-                    rule = "a level sets sizes and scalar params"
-                    hint = rule if known else did_you_mean(key, allowed, rule)
-                    self.report.error(span_of(key), f"a level cannot set `{key}`", hint)
-        return tuple(levels.values())
 
     def _admit(self, line: Line) -> ir.Expr:
         with self.scope.nested():
@@ -231,4 +197,4 @@ class _Declarations:
                 elif name in line.tokens:
                     message = f"`{name}` is ambiguous here: the spec declares that name too"
                     self.report.error(line.span, message, "rename the declaration")
-            return evolve(self.expressions.condition(parts_of(line)[0]), span=line.span)
+            return evolve(self.expressions.condition(line.parts[0]), span=line.span)

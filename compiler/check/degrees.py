@@ -179,7 +179,8 @@ class Degrees:
             builtin.shape or "", f"`{builtin.written}` of a value that depends on a real argument"
         )
         if self.report:
-            self.report.error(call.span, f"{message}, which no exact engine can solve", RULE)
+            hint = RULE + "; write x * (a - x) as a * x - x ** 2" * (builtin.shape == "product")
+            self.report.error(call.span, f"{message}, which no exact engine can solve", hint)
         return Degree.FINITE
 
     def base_of_square(self, call: ir.Call) -> ir.Expr | None:

@@ -1,38 +1,29 @@
 """Parsed expressions to typed ones."""
 
 import math
-from collections.abc import Sequence
-from functools import reduce
-from typing import Any
 
 from attrs import evolve
 from lark import Token
 
 from vhd.compiler import ir
-from vhd.compiler.check.conversions import convert, describe, number, unify, unknown, widest
-from vhd.compiler.check.scope import Scope, unnamed_index
-from vhd.compiler.errors import Span, did_you_mean
-from vhd.compiler.support.builtins import BUILTINS, Builtin
-from vhd.compiler.support.draws import SIGNATURES
-from vhd.compiler.syntax.parser import span_of
+from vhd.compiler.check.calls import WRITTEN, Calls
+from vhd.compiler.check.conversions import convert, describe, number, unify, unknown
+from vhd.compiler.check.scope import Scope, Tree, unnamed_index
+from vhd.compiler.errors import Span
+from vhd.compiler.syntax.tokens import span_of
 
-Tree = Any  # a Lark tree, whose children the grammar fixes
 Clauses = tuple[ir.Symbol | ir.Expr, ...]
 
 MAX_LITERAL_DIGITS = 300
 MAX_CHAIN = 30  # comparisons in a row
 MAX_REREAD = 500  # nodes in the middle of a chain, which is read twice
-REDUCTIONS = ("sum", "min", "max", "any", "all", "argmin", "argmax")
-SET_FACTS = ("len", "first", "last")
-RESULTS = {"bool": ir.BOOL, "int": ir.INT, "real": ir.REAL, "whole": ir.INT}
-WRITTEN = {(builtin.written, builtin.arity): builtin for builtin in BUILTINS.values()}
-FUNCTIONS = {name for name, _ in WRITTEN if name.isidentifier()} - {"not"}
 
 
 class Expressions:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.report = scope.report
+        self.calls = Calls(self)
 
     def fail(self, span: Span, message: str, hint: str) -> ir.Expr:
         self.report.error(span, message, hint)
@@ -59,16 +50,20 @@ class Expressions:
                 value, free = self.reference(tree)
                 if not free:
                     return value
-                hint = f"pick one cell, with an index for each axis, or use sum({parts[0]})"
+                hint = f"index it, as in a generator, or pass it whole: sum({parts[0]})"
                 return self.fail(span, f"`{parts[0]}` is an array, not one value", hint)
             case "unary":
                 operand = number(self.scalar(parts[1]), "an operand", self.report)
                 if parts[0] == "-" and isinstance(operand, ir.Const):
                     return ir.Const(span, operand.type, -operand.value)
-                return operand if parts[0] == "+" else self.apply(span, WRITTEN["-", 1], [operand])
+                return (
+                    operand
+                    if parts[0] == "+"
+                    else self.calls.apply(span, WRITTEN["-", 1], [operand])
+                )
             case "binary":
                 operands = [self.scalar(parts[0]), self.scalar(parts[2])]
-                return self.apply(span, WRITTEN[parts[1], 2], operands)
+                return self.calls.apply(span, WRITTEN[parts[1], 2], operands)
             case "comparison" if len(parts) // 2 > MAX_CHAIN:
                 message = f"this chain has more than {MAX_CHAIN} comparisons"
                 return self.fail(span, message, "join shorter ones with `and`")
@@ -84,11 +79,15 @@ class Expressions:
                 kind, (then, otherwise) = unify(sides, "each side of `if … else`", self.report)
                 return ir.Conditional(span, kind, self.condition(parts[1]), then, otherwise)
             case "call":
-                return self._call(span, parts[0], parts[1:])
+                return self.calls.call(span, parts[0], parts[1:])
             case "keyword":
                 hint = "only min and max take a named operand, `default`; == compares"
                 return self.fail(span, f"unexpected `{parts[0]} =`", hint)
         hint = "pass it to sum, min, max, any or all"
+        if tree.data == "generator":
+            hint += ", or make it an array with square brackets"
+        else:
+            hint += ", or give it to a name that has an axis, as in x[Item]"
         return self.fail(span, "one value is needed here, but this is several", hint)
 
     def reference(self, tree: Tree) -> tuple[ir.Expr, tuple[ir.Symbol, ...]]:
@@ -121,12 +120,17 @@ class Expressions:
 
     def clauses(self, tree: Tree) -> Clauses:
         """Declares a generator's variables in the current scope."""
-        return tuple(
-            self.scope.index(*clause.children)
-            if clause.data == "binder"
-            else self.condition(clause.children[0])
-            for clause in tree.children
-        )
+        clauses: Clauses = ()
+        for clause in tree.children:
+            if clause.data == "filter":
+                clauses += (self.condition(clause.children[0]),)
+                continue
+            index = self.scope.index(*clause.children)
+            # In Python, a later `for` would capture the name in the clauses before it.
+            if any(symbol.name == index.name for symbol in ir.free_in(clauses)):
+                index.name = ""
+            clauses += (index,)
+        return clauses
 
     def array(self, tree: Tree) -> ir.Array:
         """A value that shows its own axes: a comprehension, an array's name, or a scalar."""
@@ -137,14 +141,18 @@ class Expressions:
         if tree.data != "comprehension":
             return ir.Array(span, (), self.scalar(tree))
         with self.scope.nested():
-            clauses = self.clauses(tree.children[1])
+            indexes = self.axes(tree.children[1])
             inner = self.array(tree.children[0])
+        return ir.Array(span, indexes + inner.indexes, inner.cell)
+
+    def axes(self, tree: Tree) -> tuple[ir.Symbol, ...]:
+        """Declares a comprehension's variables in the current scope."""
+        clauses = self.clauses(tree)
         for clause in clauses:
             if isinstance(clause, ir.Expr):
-                hint = "every cell needs a value: write `a if COND else b` before the `for`"
+                hint = "write `a if COND else b` before the `for`; inside sum(…), drop the [ ]"
                 self.report.error(clause.span, "an array cannot have a filter", hint)
-        indexes = tuple(clause for clause in clauses if isinstance(clause, ir.Symbol))
-        return ir.Array(span, indexes + inner.indexes, inner.cell)
+        return tuple(clause for clause in clauses if isinstance(clause, ir.Symbol))
 
     def cell(
         self, tree: Tree, indexes: tuple[ir.Symbol, ...], kind: ir.Type | None, role: str
@@ -159,7 +167,15 @@ class Expressions:
             sides = [self.cell(side, indexes, kind, role) for side in tree.children[::2]]
             found, sides = (kind, sides) if kind else unify(sides, role, self.report)
             return ir.Conditional(span, found, self.condition(tree.children[1]), *sides)
-        value = self.array(tree)
+        if tree.data == "comprehension" and tree.children[0].data == "table":
+            with self.scope.nested():
+                outer = self.axes(tree.children[1])
+                inner = indexes[len(outer) :]
+                value = ir.Array(
+                    span, outer + inner, self.cell(tree.children[0], inner, kind, role)
+                )
+        else:
+            value = self.array(tree)
         own, wanted = [i.type for i in value.indexes], [i.type for i in indexes]
         if own and own != wanted:
             if ir.UNKNOWN in own + wanted:
@@ -169,22 +185,6 @@ class Expressions:
             return self.fail(span, message, "each `for` or open index is an axis, in order")
         result = _reindexed(value.cell, dict(zip(value.indexes, indexes)))
         return convert(result, kind, role, self.report) if kind else result
-
-    def apply(self, span: Span, builtin: Builtin, operands: Sequence[ir.Expr]) -> ir.Expr:
-        role = f"an operand of `{builtin.written}`"
-        operands = [number(operand, role, self.report) for operand in operands]
-        if builtin.result == "whole":
-            operands = [convert(operand, ir.INT, role, self.report) for operand in operands]
-        elif builtin.name == "round_to":
-            operands[1] = convert(operands[1], ir.INT, "the number of digits", self.report)
-        elif builtin.name == "power" and _negated(operands[1]):
-            operands[0] = convert(operands[0], ir.REAL, role, self.report)
-        elif builtin.arity is None:
-            operands = [convert(value, widest(operands), role, self.report) for value in operands]
-        elif builtin.result == "int" and operands[0].type.whole:
-            return operands[0]
-        kind = RESULTS.get(builtin.result) or widest(operands)
-        return ir.Call(span, kind, builtin.name, tuple(operands))
 
     def _chain(self, span: Span, left: ir.Expr, rest: list[Tree]) -> ir.Expr:
         right = self.scalar(rest[1])
@@ -202,110 +202,11 @@ class Expressions:
     def _compare(self, span: Span, left: ir.Expr, sign: Token, right: ir.Expr) -> ir.Expr:
         builtin = WRITTEN[sign, 2]
         if sign not in ("==", "!=") or (left.type.numeric and right.type.numeric):
-            return self.apply(span, builtin, [left, right])
+            return self.calls.apply(span, builtin, [left, right])
         if left.type != right.type and ir.UNKNOWN not in (left.type, right.type):
             message = f"cannot compare {describe(left.type)} with {describe(right.type)}"
             return self.fail(span, message, "a member compares with members of its own set")
         return ir.Call(span, ir.BOOL, builtin.name, (left, right))
-
-    def _call(self, span: Span, name: Token, operands: list[Tree]) -> ir.Expr:
-        plain = [operand for operand in operands if operand.data != "keyword"]
-        if name in REDUCTIONS and (len(plain) == 1 or name not in FUNCTIONS):
-            return self._reduce(span, str(name), operands)
-        if name in SET_FACTS or name == "choice":
-            return self._of_set(span, str(name), operands)
-        if name in SIGNATURES:
-            kinds, result = SIGNATURES[name]
-            if len(operands) != len(kinds):
-                message = f"{name} takes {len(kinds)} operand(s), not {len(operands)}"
-                return self.fail(span, message, f"write {name}({', '.join(kinds)})")
-            role = f"an operand of {name}"
-            typed = (self.typed(tree, RESULTS[kind], role) for tree, kind in zip(operands, kinds))
-            return ir.Draw(span, RESULTS[result], str(name), tuple(typed))
-        values = [self.scalar(operand) for operand in plain]
-        if name not in FUNCTIONS:
-            hint = did_you_mean(name, [*FUNCTIONS, *REDUCTIONS, *SET_FACTS, *SIGNATURES, "choice"])
-            if (symbol := self.scope.get(name)) and symbol.axes:
-                hint = f"index an array with square brackets: {name}[…]"
-            return self.fail(span_of(name), f"unknown function `{name}`", hint or "see the manual")
-        builtin = WRITTEN.get((name, len(values))) or WRITTEN.get((name, None))
-        if builtin is None or not values or len(plain) != len(operands):
-            counts = " or ".join(str(n or "2 or more") for word, n in WRITTEN if word == name)
-            return self.fail(span, f"wrong operands for {name}", f"it takes {counts}, unnamed")
-        return self.apply(span, builtin, values)
-
-    def _of_set(self, span: Span, name: str, operands: list[Tree]) -> ir.Expr:
-        first = operands[0].children if operands and operands[0].data == "reference" else []
-        if len(first) != 1 or len(operands) > 1 + (name == "choice"):
-            return self.fail(span, f"{name} takes a set's name", f"write {name}(Item)")
-        members = self.scope.set_named(first[0])
-        if members.kind != "set":
-            return unknown(span)
-        if name != "choice":
-            return ir.SetFact(span, ir.INT if name == "len" else members.type, name, members)
-        weights = None
-        if len(operands) == 2:
-            indexes = (unnamed_index(members, span),)
-            weights = ir.Array(span, indexes, self.cell(operands[1], indexes, ir.REAL, "weights"))
-        return ir.Draw(span, members.type, name, (), weights)
-
-    def _reduce(self, span: Span, name: str, operands: list[Tree]) -> ir.Expr:
-        usage = f"write {name}(EXPR for i in Item)"
-        default = None
-        last = operands[-1] if len(operands) == 2 else None
-        if last and last.data == "keyword" and last.children[0] == "default":
-            if name in ("sum", "any", "all"):
-                return self.fail(span_of(last), f"{name} takes no default", usage)
-            default, operands = self.scalar(last.children[1]), operands[:1]
-        if len(operands) != 1:
-            return self.fail(span, f"{name} takes one array or generator", usage)
-        source, role = operands[0], f"what {name} runs over"
-        if source.data == "table" and not name.startswith("arg"):
-            return self._fold(span, name, [self.scalar(item) for item in source.children])
-        if source.data == "generator":
-            with self.scope.nested():
-                clauses = self.clauses(source.children[1])
-                body = self.scalar(source.children[0])
-        else:
-            array = self.array(source)
-            clauses, body = array.indexes, array.cell
-        indexes = [clause for clause in clauses if isinstance(clause, ir.Symbol)]
-        if not indexes:
-            if body.type == ir.UNKNOWN:
-                return body
-            return self.fail(span, f"{name} takes an array or a generator, not one value", usage)
-        if name in ("any", "all"):
-            return ir.Reduce(
-                span, ir.BOOL, name, clauses, convert(body, ir.BOOL, role, self.report)
-            )
-        body = number(body, role, self.report)
-        if name.startswith("arg"):
-            if len(indexes) > 1:
-                return self.fail(span, f"{name} runs over one set", usage)
-            kind = indexes[0].type
-        else:
-            default = default and number(default, "the default", self.report)
-            kind = widest([body, default] if default else [body])
-            body = convert(body, kind, role, self.report)
-        default = default and convert(default, kind, "the default", self.report)
-        return ir.Reduce(span, kind, name, clauses, body, default)
-
-    def _fold(self, span: Span, name: str, items: list[ir.Expr]) -> ir.Expr:
-        if name in ("any", "all"):
-            tests = (convert(item, ir.BOOL, "a condition", self.report) for item in items)
-            return ir.Logic(span, ir.BOOL, "or" if name == "any" else "and", tuple(tests))
-        builtin = BUILTINS["add" if name == "sum" else name]
-        items = [number(item, f"what {name} runs over", self.report) for item in items]
-        while len(items) > 1:  # in pairs, so that a long table makes a shallow tree
-            pairs = [items[k : k + 2] for k in range(0, len(items), 2)]
-            items = [reduce(lambda a, b: self.apply(span, builtin, [a, b]), p) for p in pairs]
-        return items[0]
-
-
-def _negated(value: ir.Expr) -> bool:
-    if isinstance(value, ir.Const):
-        return value.value < 0
-    return isinstance(value, ir.Call) and value.function == "negate"
 
 
 def _reindexed(value: ir.Expr, renamed: dict[ir.Symbol, ir.Symbol]) -> ir.Expr:

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from lark import Token
 
 from vhd.compiler import ir
 from vhd.compiler.errors import Report, Span, did_you_mean
-from vhd.compiler.syntax.parser import Line, span_of, string_value
+from vhd.compiler.syntax.parser import Line
+from vhd.compiler.syntax.tokens import span_of, string_value
+
+Tree = Any  # a Lark tree, whose children the grammar fixes
 
 PLAIN_TYPES = {"bool": ir.BOOL, "int": ir.INT, "real": ir.REAL}
 FOREIGN_NAMES = {"True": "true", "False": "false", "float": "real", "integer": "int"}
@@ -62,7 +66,9 @@ class Scope:
             else:
                 known = [n for frame in self.frames for n, s in frame.items() if s.kind != "broken"]
                 message = f"unknown name `{name}`"
-                hint = did_you_mean(name, known, "declare it before this line")
+                hint = did_you_mean(name, known, "declare it first; in play, with `let` or `var`")
+                if (axis := self.get("")) and axis.type.set and len(name) == 1:
+                    hint = f"name the axis's member: [{name} in {axis.over.name}]"
                 if name in FOREIGN_NAMES:
                     hint = f"did you mean {FOREIGN_NAMES[name]}?"
             self.report.error(span, message, hint)
@@ -81,6 +87,8 @@ class Scope:
             return symbol
         if symbol:
             hint = "name a set; `repeat N:` loops a number of times"
+            if symbol.axes:
+                hint = f"name the set that it runs over, {symbol.axes[0].name}"
             self.report.error(span_of(token), f"`{token}` is not a set", hint)
         return ir.Symbol(str(token), "broken", span_of(token))
 
@@ -101,9 +109,18 @@ class Scope:
     def index(self, name: Token | None, over: Token, kind: ir.Kind = "index") -> ir.Symbol:
         members = self.set_named(over)
         if name is None:
-            return unnamed_index(members, span_of(over))
+            unnamed = self.frames[-1][""] = unnamed_index(members, span_of(over))
+            return unnamed
         member = ir.Type(members.name, members) if members.kind == "set" else ir.UNKNOWN
         return self.declare(ir.Symbol(str(name), kind, span_of(name), member))
+
+    def indexes(self, axes: Tree) -> tuple[ir.Symbol, ...]:
+        """Declares the variables of a declaration's axes."""
+        indexes = tuple(self.index(*axis.children) for axis in axes.children)
+        for k, index in enumerate(indexes):
+            if index.name and index.name in (earlier.name for earlier in indexes[:k]):
+                self.report.error(index.span, f"`{index.name}` names two axes", "rename one")
+        return indexes
 
     def text(self, strings: list[Token], span: Span) -> ir.Text:
         parts: list[str | ir.Ref] = []

@@ -128,12 +128,9 @@ def redrawn(pairing: Pairing) -> set[ir.Symbol]:
     formulas, keys = Formulas(pairing, Identities()), pairing.keys
     old, found = {keys[define.symbol]: define for define in pairing.old.drawn}, set[ir.Symbol]()
     for define in pairing.new.drawn:
-        was, symbol = old.get(keys[define.symbol]), define.symbol
-        reads = {*ir.mentions(define), *symbol.axes, symbol.type.set}
-        reads |= {fact.set for fact in ir.find(define, ir.SetFact)}
-        reads |= {index.over for node in ir.walk(define) for index in ir.indexes_of(node)}
-        if not was or found & reads or not formulas.same(was, define):
-            found.add(symbol)
+        was = old.get(keys[define.symbol])
+        if not was or found & ir.rests_on(define) or not formulas.same(was, define):
+            found.add(define.symbol)
     return found
 
 

@@ -7,7 +7,8 @@ from itertools import groupby, pairwise, takewhile
 from lark import Token, Tree
 
 from vhd.compiler.errors import Abandoned, CompileError, Report, VhdError
-from vhd.compiler.syntax.parser import CLOSERS, Line, grammar, parse, span_of
+from vhd.compiler.syntax.parser import Line, parse
+from vhd.compiler.syntax.tokens import CLOSERS, grammar, span_of
 from vhd.compiler.syntax.wrapping import INDENT, WIDTH, Word, joined, words_of, wrapped
 
 DESCRIBED_BELOW = ("family", "probe", "play", "action", "or_action")

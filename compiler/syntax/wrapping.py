@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from lark import Token
 
-from vhd.compiler.syntax.parser import CLOSERS, Line
+from vhd.compiler.syntax.parser import Line
+from vhd.compiler.syntax.tokens import CLOSERS
 
 WIDTH = 100
 INDENT = "    "

@@ -6,15 +6,15 @@ import re
 import pytest
 
 from tests.helpers import ROOT
-from vhd.compiler.check import expressions
+from vhd.compiler.check import calls
 from vhd.compiler.support.draws import SIGNATURES
-from vhd.compiler.syntax.parser import RESERVED, grammar
+from vhd.compiler.syntax.tokens import RESERVED, grammar
 from vhd.lsp.vocabulary import FUNCTIONS, KEYWORDS
 
 FOLDER = ROOT / "editors" / "vscode"
 TEXTMATE = json.loads((FOLDER / "vhd.tmLanguage.json").read_text())
 WORDS = {t.pattern.value for t in grammar().terminals if t.pattern.value.isalpha()}
-CALLABLE = {*expressions.FUNCTIONS, *expressions.REDUCTIONS, *expressions.SET_FACTS, *SIGNATURES}
+CALLABLE = {*calls.FUNCTIONS, *calls.REDUCTIONS, *calls.SET_FACTS, *SIGNATURES}
 
 
 def scopes(line):

@@ -7,7 +7,7 @@ import vhd
 from tests.helpers import EXAMPLE_NAMES, EXAMPLES
 from vhd.compiler.syntax import formatter
 from vhd.compiler.syntax.formatter import format_source
-from vhd.compiler.syntax.parser import grammar
+from vhd.compiler.syntax.tokens import grammar
 
 INVENTORY = (EXAMPLES / "inventory.vhd").read_text()
 A, B, C = "a" * 40, "b" * 40, "c" * 40

@@ -41,6 +41,14 @@ NOISY = "hidden param x: real = uniform(1, 9)"
 # The declarations, the lines of the action, the one warning, and the text that it points at.
 WARNED = [
     ("set Spare = 3", "", "set `Spare` is unused", "Spare"),
+    ("ordered set Day = 2; visible param x[Day]: int = 1", "gain += x[0]", "never a member", "0"),
+    ("", 'say "{gain:.2f} {{i + 1}}"', "as it is written", 'say "{gain:.2f} {{i + 1}}"'),
+    (
+        "visible param x[Item]: int = [1, 2, 3, 4]; level big: Item = 5",
+        "gain += x[i]",
+        "does not fit",
+        "level big: Item = 5",
+    ),
     ("visible param x: int = 3", "", "param `x` is unused", "x"),
     (SECRET, "", "param `x` is unused", "x"),
     (

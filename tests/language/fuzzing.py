@@ -21,8 +21,10 @@ from vhd.compiler.check import analyse
 from vhd.compiler.check.advice import find_warnings
 from vhd.compiler.check.advice.explanation import explain
 from vhd.compiler.syntax.formatter import format_source
-from vhd.compiler.syntax.parser import grammar
+from vhd.compiler.syntax.tokens import grammar
+from vhd.lsp.document import Document
 from vhd.lsp.vocabulary import FUNCTIONS, KEYWORDS
+from vhd.runtime.family import shipped
 from vhd.runtime.problem import Problem
 
 CPU_SECONDS = 20
@@ -62,6 +64,22 @@ SPELLINGS = {
     "COMPARE": ["<", "<=", ">", ">=", "==", "!="],
     "DIVIDE": ["/", "//", "%"],
 }
+WELL_TYPED = [
+    "sum(N for P in S if N > 1 for t in S)",
+    "sum(N for k in S if P > 0 for P in S)",
+    "max(N for S in S for k in S if N < N, default = N)",
+    "argmin(N for k in S if N > 0) == last(S)",
+    "all(N < N <= N for k in S) + any([true, N != N])",
+    "min([N, N, len(S)]) if N >= N else round(N, N)",
+    "N // N + N % N + N ** N",
+    "0 < randint(N, N) < poisson(N)",
+    "choice(S, [N for k in S]) != first(S)",
+]
+HEADERS = ["if N > N:", "repeat N:", "for k in S:", "if false:"]
+LINES = [
+    ["level odd: S = N, P = N", "level odd: P = len(S)", "admit gap > N", "probe odd(): reveal P"],
+    ["stop", "break", "reveal P", 'say "{P}"', 'require N >= N "{P}"', "let odd[k in S] = N"],
+]
 STRAYS = [*"\t\n\r\f\0 ()[]{}\"'\\#:,;é\xa0\u2028\ufeff", "\n    ", "\n\n", "  # note\n"]
 
 
@@ -104,10 +122,22 @@ def derived(rng, rule, names, fuel):
         elif symbol.name == "NAME":
             calls = rule == "atom" and rng.random() < 0.9
             words.append(rng.choice(list(FUNCTIONS) if calls else names))
+        elif symbol.name.endswith("_ITEM"):
+            words.append(rng.choice(SPELLINGS[symbol.name.removesuffix("_ITEM")]))
         else:
             written = grammar().get_terminal(symbol.name).pattern.value
             words.append(rng.choice(SPELLINGS.get(symbol.name, [written])))
     return " ".join(word for word in words if word)
+
+
+def filled(rng, pattern, source):
+    """With a set for each `S`, a scalar param for each `P`, and a number for each `N`."""
+    options = {
+        "S": re.findall(r"set (\w+)", source) or ["S"],
+        "P": re.findall(r"param (\w+):", source) or ["P"],
+        "N": ["0", "1", "2", "-1", *re.findall(r"(?:param|state) (\w+): [ir]", source)],
+    }
+    return re.sub(r"\b[SPN]\b", lambda found: rng.choice(options[found[0]]), pattern)
 
 
 def mutated(rng, source):
@@ -120,7 +150,7 @@ def mutated(rng, source):
     def put(text, at=piece):
         return source[: at.start()] + text + source[at.end() :]
 
-    match rng.randrange(12):
+    match rng.randrange(18):
         case 0:
             return put(rng.choice(["", rng.choice(pieces)[0], f"{piece[0]} {piece[0]}"]))
         case 1:
@@ -149,14 +179,32 @@ def mutated(rng, source):
         case 11:
             strings = [piece for piece in pieces if piece[0][0] == '"']
             return put(rng.choice(SPELLINGS["STRING"]), rng.choice(strings or pieces))
+        case 12 | 13:
+            return put(
+                f"({filled(rng, rng.choice(WELL_TYPED), source)})", rng.choice(numbers or pieces)
+            )
+        case 14:  # one name for another throughout a line, which makes variables shadow
+            old = rng.choice(re.findall(r"for (\w+) in", rows[k]) or names)
+            rows[k] = re.sub(rf"\b{old}\b", rng.choice(names), rows[k])
+        case 15:
+            end = next(
+                (j for j in range(k + 1, len(rows)) if rows[j][len(indent) :][:1] != " "), k + 1
+            )
+            header = indent + filled(rng, rng.choice(HEADERS), source)
+            rows[k:end] = [header, *(f"    {row}" for row in rows[k:end])]
+        case 16:
+            rows.insert(k, indent + filled(rng, rng.choice(LINES[bool(indent)]), source))
+        case 17:
+            return source[: piece.end()] + rng.choice(
+                ["", source[piece.end() :].replace("\n", " ", 1)]
+            )
     return "\n".join(rows)
 
 
 def text_for(seed):
     rng = random.Random(seed)
-    source = (
-        rng.choice(sorted(EXAMPLES.glob("*.vhd"))).read_text() if seed % 3 else source_for(seed)
-    )
+    paths = sorted(EXAMPLES.glob("*.vhd")) + list(shipped().values())
+    source = rng.choice(paths).read_text() if seed % 3 else source_for(seed)
     for _ in range(rng.choice([1, 1, 1, 2, 4])):
         source = mutated(rng, source)
     return source
@@ -165,7 +213,11 @@ def text_for(seed):
 def try_text(text):
     """Says how far the text got."""
     source = text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
-    family, errors, _ = analyse(source)
+    document = Document(text)
+    family, errors = document.family, document.errors
+    for line in range(1, len(document.rows) + 1, 7):
+        document.hover(line, line % 23 + 1)
+        document.completions(line, line % 23 + 1)
     try:
         loaded = vhd.loads(text)
     except vhd.CompileError as error:

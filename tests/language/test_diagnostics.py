@@ -253,6 +253,11 @@ DECISIONS = [
         spec(IDLE + "; if stock > 1:; >stop  # <-" + ENDING),
         "stop",
     ),
+    case(
+        "stop skips the last require of a branch",
+        spec('if cap > 1:; >action go():; >>stop  # <-; >default go(); >require stock == 0 "no"'),
+        "stop",
+    ),
 ]
 
 UNSOLVABLE = [
@@ -318,8 +323,11 @@ def test_refused_at_the_marked_line(source, word):
         probing("let twice = 2 * weight[item]; reveal twice; cost rate; limit cap"),
         spec(given='level big: late = 2; set Hue = 2 "{late}"; visible param late: int = 1'),
         spec("repeat 2:; >action go():; >>break; >default go()" + ENDING),
+        spec(IDLE + '; if stock > 1:; >stop; else:; >require stock == 0 "no"'),
+        spec("action go(): gain += 1; or action rest(): stop; default go()"),
+        spec(rest="probe peek(): reveal cap"),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_look_alikes_compile(source):
     """Also shows that the helpers above add no error of their own."""
@@ -348,3 +356,53 @@ def test_the_report_points_at_the_name_and_suggests_another():
     assert "stock" in f"{first.message} {first.hint}"
     assert f"{first.line}:{first.column}: error: {first.message}" in str(error)
     assert line.strip() in str(error)
+
+
+HABITS = {
+    "stock *= 2": "x = x * 2",
+    "while stock < 3:; >stock += 1": "repeat",
+    "for k in range(3):; >stock += 1": "ordered set",
+    "for k in Item if n > 1:; >stock += 1": "no filter",
+    "if n > 1:; >stock = 1; else if n > 0:; >stock = 2": "elif",
+    "if n > 1; >stock = 1": "end the line with `:`",
+    "if n = 1:; >stock = 1": "==",
+    "if n in [1, 2]:; >stock = 1": "any(",
+    "if n ≤ 1:; >stock = 1": "<=",
+    'if item == "a":; >stock = 1': "name members",
+    "gain += 2n": "write *",
+    "gain += 1,000": "separators",
+    "gain += n +": "inside brackets",
+    "gain += n if n > 1": "else",
+    "gain += demand[item][1]": "one pair",
+    "gain += sum(bins[1:2])": "`:` for all",
+    "gain += weight[k] for k in Item": "sum(EXPR",
+    "gain += sum([weight[k] for k in Item if n > 1])": "drop the [ ]",
+    "gain += int(rate)": "floor",
+    "gain += len(weight)": "Item",
+    "let whole: int = n": "takes its type",
+    "reveal sum(weight)": "`let`",
+    "// a note": "#",
+}
+
+
+@pytest.mark.parametrize(("body", "advice"), HABITS.items(), ids=list(HABITS))
+def test_a_habit_from_another_language_gets_its_own_hint(body, advice):
+    (only,) = refuse(acting(body)).diagnostics
+    assert advice in only.hint
+
+
+@pytest.mark.parametrize(
+    ("source", "advice"),
+    [
+        (spec(turns="turns = 9"), "turns EXPR"),
+        (declared("visible total extra: real"), "no type"),
+        (declared("visible param extra[Item]: int = weight[i]"), "[i in Item]"),
+        (declared("visible param extra[i in Item, i in Item]: int = weight[i]"), "rename"),
+        (declared("level big: cap = 2 * cap"), "replaces the expression"),
+        (spec(given="level big: cap = late; visible param late: int = cap"), "replaces"),
+    ],
+    ids=range(6),
+)
+def test_a_slip_in_a_declaration_is_one_error(source, advice):
+    (only,) = refuse(source).diagnostics
+    assert advice in only.hint

@@ -1014,3 +1014,34 @@ def test_hidden_values_stay_out_of_an_episode():
     text = seen(episode) + episode.call("go", {"x": 1}).text
     for private in ("7101", "8642", "9753", "16854"):
         assert private not in text
+
+
+# Names
+
+
+@both_engines
+@pytest.mark.parametrize(
+    ("expression", "optimum"),
+    [
+        ("sum(1 for k in Item if x > 0 for x in Day)", 9),
+        ("sum(x * k for k in Day for i in Way if k > 2 for k in Day)", 18),
+        ("sum(x for s in Day for i in Way if s > 2 for s in Item)", 9),
+    ],
+)
+def test_a_later_for_does_not_capture_a_name_before_it(expression, optimum, engine):
+    family = load(IDLE.replace("+= x", f"+= {expression}"))
+    assert family.solve({}, engine).optimum == optimum
+
+
+def test_a_level_may_read_what_is_declared_after_the_name_that_it_sets():
+    given = "set Item = 2; visible param w[Item]: int = randint(1, 99); level big: Item = 2 * most"
+    family = load(given=f"{given}; visible param most: int = 3")
+    plain, big = (family.solve({}, seed=1, level=level).data for level in (None, "big"))
+    assert (len(plain["w"]), len(big["w"])) == (2, 6)
+    assert plain["w"] == load(given=given.split("; level")[0]).solve({}, seed=1).data["w"]
+
+
+def test_a_comprehension_may_hold_a_table():
+    rule = "visible param both[Item, Day]: int = [[w[i], 0, 2 * w[i]] for i in Item]"
+    data = load(given=f"{WORLD}; {rule}").solve({}).data
+    assert data["both"] == [[4, 0, 8], [-1, 0, -2], [2, 0, 4]]

@@ -9,7 +9,7 @@ from vhd.compiler.check import analyse
 from vhd.compiler.check.advice import find_warnings
 from vhd.compiler.check.routes import find_routes
 from vhd.compiler.errors import Diagnostic, Span
-from vhd.compiler.syntax.parser import RESERVED, SHAPES
+from vhd.compiler.syntax.tokens import RESERVED, SHAPES
 from vhd.lsp.vocabulary import FUNCTIONS, KEYWORDS
 
 TOP_LEVEL = ("set", "member", "param", "state", "total")

@@ -14,7 +14,7 @@ from vhd.runtime.files import write_text
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 def command(name: str, force: bool) -> None:
     """Write NAME.vhd, a small working spec to edit. NAME may be a path."""
-    from vhd.compiler.syntax.parser import RESERVED
+    from vhd.compiler.syntax.tokens import RESERVED
 
     path = Path(name.removesuffix(".vhd") + ".vhd")
     family = re.sub(r"[- ]", "_", path.name.removesuffix(".vhd"))
