@@ -4,26 +4,27 @@ import asyncio
 import json
 import os
 import re
-import secrets
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self
-
-from attrs import frozen
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import wait
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from vhd.compiler.errors import DataError, VhdError
+from vhd.runtime.messages import Completion, Message, one_line, read_completion, sendable
 
-Message = dict[str, Any]
+Job = TypeVar("Job")
 
 API_KEY_VARIABLE = "OPENAI_API_KEY"
-REASONING_KEYS = ("reasoning", "reasoning_content")  # a server takes back the one that it sends
 CONCURRENCY = 32
 RETRIES = 5
 TIMEOUT = 1800.0  # replies are not streamed, so this covers the queue and a whole turn
+FAILURES_IN_A_ROW = 8  # beyond those in flight together, after which the server is taken as down
 
 # The protocol has no status for a full context, so each server's wording is matched.
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window)|maximum model length|max_model_len|(prompt|input) is too long"
-    r"|max_tokens must be at least 1|max_(completion_)?tokens\W* is too large",
+    r"|max_tokens must be at least 1|max_(completion_)?tokens\W* is too large"
+    r"|exceeds the maximum (allowed length|number of tokens)",
     re.IGNORECASE,
 )
 _NO_TOOLS = re.compile(r"--enable-auto-tool-choice|--jinja|does not support tools")
@@ -37,24 +38,12 @@ class ServerUnusable(ServerError):
     """No request will succeed: the address, the model, the key or the server's flags are wrong."""
 
 
-class ContextOverflow(VhdError):
-    """The conversation no longer fits the model's context. The server is sound."""
-
-
-@frozen
-class Completion:
-    message: Message  # the assistant's, in the protocol's shape, to be sent back as it is
-    cut_short: bool  # by the cap on tokens, or by the end of the context
-    prompt_tokens: int | None  # None where the server does not count
-    completion_tokens: int | None
-
-    @property
-    def text(self) -> str:
-        return str(self.message["content"])
+class ContextOverflow(ServerError):
+    """The conversation does not fit the model's context."""
 
 
 class ModelServer:
-    """Use it in `async with`. `options` go into every request, as `{"temperature": 0.6}` would."""
+    """`options` go into every request, as `{"temperature": 0.6}` would."""
 
     def __init__(
         self,
@@ -70,7 +59,7 @@ class ModelServer:
         import openai
 
         try:
-            url = httpx2.URL(base_url.strip().rstrip("/").removesuffix("/chat/completions"))
+            url = httpx2.URL(base_url.strip())
         except httpx2.InvalidURL:
             url = httpx2.URL()
         if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
@@ -78,27 +67,69 @@ class ModelServer:
         self._key = os.environ.get(API_KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise DataError(f"${API_KEY_VARIABLE} has a character that no key has: set it again")
-        self.address = str(url.copy_with(userinfo=b"", query=None))  # fit to be shown
+        path = url.path.rstrip("/").removesuffix("/chat/completions")
+        base = url.copy_with(path=path, query=None)
+        self.address = str(base.copy_with(userinfo=b""))  # fit to be shown
         self.model, self.concurrency, self.options = model, concurrency, dict(options or {})
-        self._retries, self._slots = retries, asyncio.Semaphore(concurrency)
-        self._has_answered = False
+        self._retries, self._has_answered = retries, False
         # A client scans all its connections on every request, so each request has one to itself.
         self._idle_clients: list[openai.AsyncOpenAI] = []
         certificates = httpx2.create_ssl_context()  # slow to load, and so shared
         self._new_client: Callable[[], Any] = lambda: openai.AsyncOpenAI(
-            base_url=url,
+            base_url=base,
+            default_query=dict(url.params),  # the client would append its path to a query
             api_key=self._key or "none",  # the client insists on one; local servers do not
             max_retries=retries,  # with back-off, on 408, 409, 429, 5xx and lost connections
             timeout=httpx2.Timeout(timeout, connect=min(timeout, 10)),
             http_client=openai.DefaultAsyncHttpxClient(verify=certificates),
         )
 
-    async def __aenter__(self) -> Self:
-        return self
+    def work_through(self, jobs: Iterable[Job], do: Callable[[Job], Awaitable[None]]) -> None:
+        """Does the jobs, `concurrency` at a time, and passes over one that raises `ServerError`.
 
-    async def __aexit__(self, *exception: object) -> None:
-        while self._idle_clients:
-            await self._idle_clients.pop().close()
+        Once the server seems down, the jobs in hand are finished and that error is raised.
+        """
+        from anyio.from_thread import start_blocking_portal
+
+        # The event loop has a thread of its own, since the caller's may run one, as in a notebook.
+        with start_blocking_portal() as portal:
+            work = portal.start_task_soon(self._work_through, iter(jobs), do)
+            while not work.done():
+                wait([work], timeout=1)  # Windows lets no Ctrl-C into an endless wait
+            work.result()
+
+    async def _work_through(
+        self, jobs: Iterator[Job], do: Callable[[Job], Awaitable[None]]
+    ) -> None:
+        import anyio
+
+        failures = 0
+        halts: list[ServerError] = []
+
+        async def work() -> None:
+            nonlocal failures
+            while not halts and (job := next(jobs, None)) is not None:
+                try:
+                    await do(job)
+                    failures = 0
+                except ServerUnusable as error:
+                    halts.append(error)
+                except ServerError as error:
+                    if (failures := failures + 1) >= self.concurrency + FAILURES_IN_A_ROW:
+                        halts.append(ServerError(f"{failures} failures in a row: {error}"))
+
+        try:
+            async with anyio.create_task_group() as group:
+                for _ in range(self.concurrency):
+                    group.start_soon(work)
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        finally:
+            with anyio.CancelScope(shield=True):
+                while self._idle_clients:
+                    await self._idle_clients.pop().close()
+        if halts:
+            raise halts[0]
 
     async def complete(
         self,
@@ -109,8 +140,8 @@ class ModelServer:
         schema: Mapping[str, Any] | None = None,
         seed: int | None = None,
     ) -> Completion:
-        """One assistant turn. With `schema`, the server is asked for JSON that fits it."""
-        body = {**self.options, "model": self.model, "messages": list(map(_sendable, messages))}
+        """One assistant turn, for a job of `work_through`. `schema` asks for JSON that fits it."""
+        body = {**self.options, "model": self.model, "messages": list(map(sendable, messages))}
         if tools:  # servers refuse an empty list
             body["tools"] = tools
         if schema is not None:
@@ -118,14 +149,11 @@ class ModelServer:
             body["response_format"] = {"type": "json_schema", "json_schema": named}
         if seed is not None:
             body["seed"] = seed
-        async with self._slots:
-            if max_tokens is not None:
-                try:
-                    return await self._request(body | {"max_completion_tokens": max_tokens})
-                except ContextOverflow:
-                    # vLLM refuses a cap above the room that is left. With none, it uses that room.
-                    pass
-            return await self._request(body)
+        if max_tokens is not None:
+            # vLLM refuses a cap above the room that is left. With none, it uses that room.
+            with suppress(ContextOverflow):
+                return await self._request(body | {"max_completion_tokens": max_tokens})
+        return await self._request(body)
 
     async def _request(self, body: Mapping[str, object]) -> Completion:
         # The client's typed `create` walks every message on every turn, which costs more than
@@ -135,12 +163,11 @@ class ModelServer:
             if attempt:
                 await asyncio.sleep(min(0.25 * 2**attempt, 8))
             received = await self._post(content)
-            try:
-                completion = _read(json.loads(received))
-            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                continue  # the client retries on statuses, and this came with a 200
-            self._has_answered = True
-            return completion
+            # The client retries on statuses. A body that is no completion came with a 200.
+            with suppress(ValueError, RecursionError):
+                if completion := read_completion(json.loads(received, parse_constant=str)):
+                    self._has_answered = True
+                    return completion
         shown = self._shown(received.decode(errors="replace")) or "an empty body"
         raise ServerError(f"{self.address} sent no chat completion, but {shown}")
 
@@ -179,54 +206,4 @@ class ModelServer:
         """A server's words on one line. They end up in files, and some servers quote the key."""
         if self._key:
             text = re.sub(rf"(?<!\w){re.escape(self._key)}(?!\w)", "[key]", text)
-        return "".join(filter(str.isprintable, " ".join(text.split())[:500])).rstrip(".")
-
-
-def _read(reply: Any) -> Completion:
-    choice = reply["choices"][0]
-    if choice.get("finish_reason") in ("abort", "error"):
-        raise ValueError("the server gave up")
-    sent = choice["message"]
-    content = sent.get("content") or sent.get("refusal") or ""
-    if not isinstance(content, str):
-        content = "".join(part["text"] for part in content if part["type"] == "text")
-    message: Message = {"role": "assistant", "content": content}
-    message |= {key: str(sent[key]) for key in REASONING_KEYS if sent.get(key)}
-    if calls := sent.get("tool_calls"):
-        message["tool_calls"] = [_read_call(call) for call in calls]
-    usage = reply.get("usage") or {}
-    prompt, completion = (
-        int(usage[key]) if usage.get(key) else None
-        for key in ("prompt_tokens", "completion_tokens")
-    )
-    return Completion(message, choice.get("finish_reason") == "length", prompt, completion)
-
-
-def _read_call(call: Any) -> dict[str, Any]:
-    name, arguments = call["function"].get("name"), call["function"].get("arguments")
-    if not isinstance(arguments, str):
-        arguments = json.dumps(arguments)
-    return {
-        **call,  # some providers sign a call, and want the signature back
-        "id": str(call.get("id") or f"call_{secrets.token_hex(8)}"),
-        "type": "function",
-        "function": {"name": str(name or ""), "arguments": arguments},
-    }
-
-
-def _sendable(message: Message) -> Message:
-    calls = message.get("tool_calls")
-    return message | {"tool_calls": [_sendable_call(call) for call in calls]} if calls else message
-
-
-def _sendable_call(call: dict[str, Any]) -> dict[str, Any]:
-    """Some servers parse earlier calls for the chat template, and fail on a model's broken JSON.
-
-    That would turn the model's mistake into a server's failure, which no mean counts.
-    """
-    try:
-        if isinstance(json.loads(call["function"]["arguments"], parse_constant=int), dict):
-            return call
-    except (ValueError, RecursionError):
-        pass
-    return call | {"function": call["function"] | {"arguments": "{}"}}
+        return one_line(text)[:500].rstrip(".")

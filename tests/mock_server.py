@@ -7,6 +7,7 @@ The function returns `says(...)`, `fails(...)`, any other `Response`, or `DROP`.
 """
 
 import json
+import re
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -64,7 +65,11 @@ def protocol_fault(request):
             return "a tool call has no reply"
         if not isinstance(message["content"], str) or message.get("tool_calls") == []:
             return "a message has no content, or an empty list of calls"
+        if not (message["content"].strip() or message.get("tool_calls")):
+            return "a message has neither content nor calls"
         for call in message.get("tool_calls", ()):
+            if not re.fullmatch("[a-zA-Z0-9_-]{1,64}", call["function"]["name"]):
+                return "an earlier call's name is not one that a tool can have"
             waiting.append(call["id"])
             try:
                 json.loads(call["function"]["arguments"]).keys()
@@ -81,9 +86,10 @@ class _Handler(BaseHTTPRequestHandler):
         server = self.server
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         server.authorization = self.headers["authorization"]
+        route, _, server.query = self.path.partition("?")
         if server.requests is not None:
             server.requests.append(request)
-        if self.path != "/v1/chat/completions":
+        if route != "/v1/chat/completions":
             response = fails(404, "Not Found")
         elif fault := protocol_fault(request):
             response = fails(400, fault)

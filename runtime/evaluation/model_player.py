@@ -1,6 +1,5 @@
 """A model behind a server plays episodes, many at a time."""
 
-import asyncio
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -10,17 +9,11 @@ from vhd.runtime.datasets.reading import Dataset
 from vhd.runtime.evaluation.records import SERVER_ERROR, Job
 from vhd.runtime.evaluation.transcripts import Transcript
 from vhd.runtime.journal import Row
-from vhd.runtime.model_server import (
-    Completion,
-    ContextOverflow,
-    ModelServer,
-    ServerError,
-    ServerUnusable,
-)
+from vhd.runtime.messages import Completion
+from vhd.runtime.model_server import ContextOverflow, ModelServer, ServerError
 
 REMINDER = "The episode is not over. Continue by calling a tool."
 REMINDERS = 2  # in a row; at the next message without a call, the model has left
-FAILURES_IN_A_ROW = 8  # beyond those in flight together, after which the server is taken as down
 
 
 @frozen
@@ -34,52 +27,25 @@ class Caps:
 
 
 class ModelPlayer:
-    """Plays one run, and then closes its server."""
-
     def __init__(
         self, server: ModelServer, caps: Caps | None = None, seed: int | None = None
     ) -> None:
         self.server, self.caps, self.seed = server, caps or Caps(), seed
         self.name = server.model
         self.settings: dict[str, Any] = {**asdict(self.caps), **server.options, "seed": seed}
-        self._failures = 0
-        self._halt: ServerError | None = None
 
     def play(self, dataset: Dataset, jobs: Iterable[Job], keep: Callable[[Row], None]) -> None:
-        asyncio.run(self._play_all(dataset, jobs, keep))
-        if self._halt:
-            raise self._halt
-
-    async def _play_all(
-        self, dataset: Dataset, jobs: Iterable[Job], keep: Callable[[Row], None]
-    ) -> None:
-        waiting = iter(jobs)
-
-        async def work() -> None:
-            while not self._halt and (job := next(waiting, None)):
-                transcript = Transcript(dataset[job.environment.id], job.form)
-                try:
-                    await self._converse(job, transcript)
-                    self._failures = 0
-                except ServerError as error:
-                    transcript.stop(SERVER_ERROR, str(error))
-                    self._count(error)
-                keep(transcript.row(job))
-
-        async with self.server:
+        async def play_one(job: Job) -> None:
+            transcript = Transcript(dataset[job.environment.id], job.form)
             try:
-                async with asyncio.TaskGroup() as group:
-                    for _ in range(self.server.concurrency):
-                        group.create_task(work())
-            except ExceptionGroup as errors:
-                raise errors.exceptions[0] from None
+                await self._converse(job, transcript)
+            except ServerError as error:
+                transcript.stop(SERVER_ERROR, str(error))
+                keep(transcript.row(job))
+                raise
+            keep(transcript.row(job))
 
-    def _count(self, error: ServerError) -> None:
-        self._failures += 1
-        if isinstance(error, ServerUnusable):
-            self._halt = error
-        elif self._failures >= self.server.concurrency + FAILURES_IN_A_ROW:
-            self._halt = ServerError(f"stopped after {self._failures} failures in a row: {error}")
+        self.server.work_through(jobs, play_one)
 
     async def _converse(self, job: Job, transcript: Transcript) -> None:
         caps, context, reminders = self.caps, 0, 0

@@ -17,7 +17,7 @@ from vhd.runtime.datasets.reading import Dataset, open_dataset
 from vhd.runtime.evaluation.records import SERVER_ERROR, Key, Record
 from vhd.runtime.files import locked, read_json, write_text
 from vhd.runtime.journal import Journal, Row, drop_rows, read_journal
-from vhd.runtime.model_server import Message
+from vhd.runtime.messages import Message
 from vhd.runtime.stored import Format
 
 FORMAT = Format("run", version=1)

@@ -12,7 +12,7 @@ from vhd.runtime.episode import Reply
 from vhd.runtime.evaluation.records import Job, Record
 from vhd.runtime.instance import Instance
 from vhd.runtime.journal import Row
-from vhd.runtime.model_server import Message
+from vhd.runtime.messages import Message
 
 
 def text_message(text: str) -> Message:

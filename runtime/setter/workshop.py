@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from attrs import evolve
 
 from vhd.compiler.errors import DataError
 from vhd.runtime.files import write_text
+from vhd.runtime.messages import NOTHING, Message, one_line
 from vhd.runtime.setter.jobs import Job
 from vhd.runtime.setter.trial import fitting, read_reply, try_on
 from vhd.runtime.skins.checks import slots_of
@@ -43,7 +43,7 @@ class Workshop:
     def is_open(self, job: Job) -> bool:
         return job.id not in self.admitted and len(self.history(job)) < self.attempts
 
-    def messages(self, job: Job) -> list[dict[str, Any]]:
+    def messages(self, job: Job) -> list[Message]:
         """The compiled prompt comes first, where a server can cache it."""
         messages = [
             {"role": "system", "content": job.family.artifacts.files["setter.md"]},
@@ -52,7 +52,7 @@ class Workshop:
         if (last := self.rejected.get(job.id)) and last.attempts:
             reasons = "".join(f"\n- {fault}" for fault in last.attempts[-1].faults)
             feedback = f"That skin was sent back:{reasons}\nReply with the whole skin, mended."
-            messages.append({"role": "assistant", "content": str(last.content) or "(nothing)"})
+            messages.append({"role": "assistant", "content": str(last.content) or NOTHING})
             messages.append({"role": "user", "content": feedback})
         return messages
 
@@ -66,7 +66,7 @@ class Workshop:
             found = ["the reply was cut short: write less, with no white space in the JSON"]
         credit = job.passage.credit if job.passage else None
         skin = Skin(job.id, job.family.name, job.domain, credit, self.model, [], content)
-        found = [_storable(fault) for fault in (found or try_on(skin, job.family))[:MAX_FAULTS]]
+        found = [one_line(fault) for fault in (found or try_on(skin, job.family))[:MAX_FAULTS]]
         estimate = round(len(reply) / CHARACTERS_A_TOKEN)
         attempt = Attempt(_digest(reply), tokens or estimate, bool(tokens), found)
         skin = evolve(skin, attempts=[*self.history(job), attempt])

@@ -1,15 +1,19 @@
+import asyncio
 import json
 import threading
 
 import pytest
 
 from tests.helpers import run
-from tests.mock_server import DROP, fails, says
+from tests.mock_server import DROP, MockServer, fails, says
 from tests.scripted_model import ScriptedModel, calls_of, python_tool, turn_of
 from vhd import OptimumBeaten
 from vhd.runtime.episode import Episode
+from vhd.runtime.evaluation.evaluate import evaluate
+from vhd.runtime.evaluation.model_player import ModelPlayer
 from vhd.runtime.evaluation.runs import open_run
 from vhd.runtime.instance import Instance
+from vhd.runtime.model_server import ModelServer, ServerError
 from vhd.runtime.sandbox import Sandbox
 
 ONE = "--family", "knapsack", "-n", 1
@@ -80,6 +84,18 @@ def test_a_run_that_never_began_does_not_block_its_folder(evaluated, model, stat
     result = evaluated(lambda request: fails(status, said), "--concurrency", 1)
     assert result.exit_code == 1 and said in result.stderr and len(result.requests) == 1
     assert evaluated(model, "--model", "other").exit_code == 0
+
+
+def test_a_notebook_evaluates_inside_its_event_loop_and_tries_again(dataset, model, tmp_path):
+    async def cell():
+        return evaluate(dataset, player, tmp_path)
+
+    with MockServer(lambda request: fails(404)) as mock:
+        player = ModelPlayer(ModelServer(mock.url, "m", concurrency=2))
+        with pytest.raises(ServerError, match="404"):
+            asyncio.run(cell())
+        mock.respond = model
+        assert [record.reward for record in asyncio.run(cell()).records] == [1] * 6
 
 
 def test_a_model_that_stops_calling_is_reminded_and_then_scores_0(evaluated, model):

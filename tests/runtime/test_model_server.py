@@ -1,4 +1,6 @@
 import asyncio
+import os
+import signal
 import threading
 import time
 
@@ -12,11 +14,17 @@ HELLO = [{"role": "user", "content": "Hello"}]
 
 
 def complete(url, messages=HELLO, retries=1, timeout=60, **asked):
-    async def ask():
-        async with ModelServer(url, "m", retries=retries, timeout=timeout) as server:
-            return await server.complete(messages, **asked)
+    server, outcomes = ModelServer(url, "m", retries=retries, timeout=timeout), []
 
-    return asyncio.run(ask())
+    async def ask(job):
+        outcomes.extend(
+            await asyncio.gather(server.complete(messages, **asked), return_exceptions=True)
+        )
+
+    server.work_through([0], ask)
+    if isinstance(outcomes[0], Exception):
+        raise outcomes[0]
+    return outcomes[0]
 
 
 def test_a_request_carries_the_schema_the_cap_and_the_key(monkeypatch):
@@ -27,6 +35,13 @@ def test_a_request_carries_the_schema_the_cap_and_the_key(monkeypatch):
     assert mock.requests[0]["response_format"]["json_schema"]["schema"] == {"type": "object"}
     assert mock.requests[0]["max_completion_tokens"] == 9
     assert mock.authorization == "Bearer made-up"
+
+
+def test_a_base_url_keeps_its_query_and_does_not_show_it():
+    with MockServer(in_turn(fails(400))) as mock, pytest.raises(ServerError) as raised:
+        complete(mock.url + "/chat/completions?api-version=2&key=secret")
+    assert (len(mock.requests), mock.query) == (1, "api-version=2&key=secret")
+    assert str(raised.value) == f"{mock.url} answered 400: something broke"
 
 
 @pytest.mark.parametrize(
@@ -68,6 +83,8 @@ def test_an_empty_message_is_the_models_reply():
         "This model's maximum context length is 4096 tokens. However, you requested 5000 tokens",
         "request (9000 tokens) exceeds the available context size (8192 tokens), try increasing it",
         "The decoder prompt (length 9000) is longer than the maximum model length of 8192.",
+        "The input token count (34000) exceeds the maximum number of tokens allowed (32768).",
+        "Input length (9000 tokens) exceeds the maximum allowed length (8186 tokens).",
         "max_tokens must be at least 1, got -186.",
         "max_completion_tokens=16384 cannot be greater than max_model_len=8192.",
     ],
@@ -118,10 +135,25 @@ def test_requests_overlap_up_to_the_limit():
         inside.pop()
         return says("ok")
 
-    async def ask(url):
-        async with ModelServer(url, "m", concurrency=3) as server:
-            await asyncio.gather(*(server.complete(HELLO) for _ in range(9)))
-
     with MockServer(respond) as mock:
-        asyncio.run(ask(mock.url))
-    assert max(most) == 3
+        server = ModelServer(mock.url, "m", concurrency=3)
+        server.work_through(range(9), lambda job: server.complete(HELLO))
+    assert (len(most), max(most)) == (9, 3)
+
+
+def test_ctrl_c_does_not_wait_for_the_requests_in_flight():
+    released, answered = threading.Event(), []
+
+    def respond(request):
+        os.kill(os.getpid(), signal.SIGINT)
+        released.wait(60)
+        return says("late")
+
+    async def ask(job):
+        answered.append(await server.complete(HELLO))
+
+    with MockServer(respond) as mock, pytest.raises(KeyboardInterrupt):
+        server = ModelServer(mock.url, "m", concurrency=1)
+        server.work_through(range(3), ask)
+    released.set()
+    assert (len(mock.requests), answered) == (1, [])

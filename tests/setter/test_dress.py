@@ -79,6 +79,19 @@ def test_a_server_that_takes_no_schema(tmp_path):
     assert against(respond, tmp_path, "--no-schema")[0].exit_code == 0
 
 
+def test_a_reasoning_model_can_be_told_not_to(tmp_path):
+    fields = {"chat_template_kwargs": {"enable_thinking": False}}
+    [request] = against(lambda _: GOOD, tmp_path, "--extra-body", json.dumps(fields), count=1)[1]
+    assert fields.items() <= request.items()
+
+
+def test_a_reply_cannot_command_the_terminal(tmp_path):
+    skin = written() | {"scenario": written()["scenario"] + " {a\x1b]0;title\x07}"}
+    (tmp_path / "inventory-agriculture.reply.json").write_text(json.dumps(skin))
+    shown = dress(tmp_path / "out", "--import-replies", tmp_path).stdout
+    assert "{a]0;title} is no placeholder" in shown
+
+
 def test_attempts_are_bounded_across_runs(tmp_path):
     result, requests = against(lambda _: says(BACKWARDS), tmp_path, count=2)
     assert (result.exit_code, len(requests), skins(tmp_path)) == (1, 6, [])
@@ -89,12 +102,12 @@ def test_attempts_are_bounded_across_runs(tmp_path):
 
 @pytest.mark.parametrize("failure", [fails(429), fails(503), DROP, fails(404)])
 def test_a_failing_server_loses_nothing_and_the_run_resumes(tmp_path, failure):
-    stopped, requests = against(in_turn(GOOD, failure), tmp_path / "a", "--retries", 0, count=9)
-    assert stopped.exit_code == 1 and "8 skins are left" in stopped.stderr
-    assert len(requests) <= 6 and len(skins(tmp_path / "a")) == 1
-    resumed, requests = against(in_turn(fails(429), GOOD), tmp_path / "a", count=9)
-    assert (resumed.exit_code, len(requests)) == (0, 9)
-    against(lambda _: GOOD, tmp_path / "b", "--concurrency", 4, count=9)
+    stopped, requests = against(in_turn(GOOD, failure), tmp_path / "a", "--retries", 0, count=12)
+    assert stopped.exit_code == 1 and "11 skins are left" in stopped.stderr
+    assert len(requests) <= 10 and len(skins(tmp_path / "a")) == 1
+    resumed, requests = against(in_turn(fails(429), GOOD), tmp_path / "a", count=12)
+    assert (resumed.exit_code, len(requests)) == (0, 12)
+    against(lambda _: GOOD, tmp_path / "b", "--concurrency", 4, count=12)
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
 
 

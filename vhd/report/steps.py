@@ -12,7 +12,7 @@ from vhd.compiler.support.scalar import flatten
 from vhd.runtime.datasets.reading import Dataset
 from vhd.runtime.evaluation.records import Record
 from vhd.runtime.evaluation.transcripts import Transcript
-from vhd.runtime.model_server import REASONING_KEYS, Message
+from vhd.runtime.messages import REASONING_KEYS, Message
 from vhd.runtime.problem import Problem, Step
 from vhd.runtime.regret import Regret, regrets
 

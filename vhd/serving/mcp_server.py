@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 
 from vhd.compiler.errors import VhdError
 from vhd.runtime.evaluation.transcripts import text_message
-from vhd.runtime.model_server import Message
+from vhd.runtime.messages import Message
 from vhd.runtime.presentation import to_json
 from vhd.serving.sessions import Gone, Session, Sessions
 

@@ -15,7 +15,7 @@ from vhd.runtime.evaluation.records import Job, environments
 from vhd.runtime.evaluation.runs import RunWriter
 from vhd.runtime.evaluation.transcripts import Transcript
 from vhd.runtime.journal import Row
-from vhd.runtime.model_server import Message
+from vhd.runtime.messages import Message
 
 MAX_EPISODES = 1024
 IDLE_SECONDS = 1800.0

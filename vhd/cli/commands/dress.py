@@ -1,8 +1,8 @@
-import asyncio
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 import click
 from rich.console import Console
@@ -10,8 +10,9 @@ from rich.table import Table
 
 import vhd
 from vhd.cli.progress import counting
+from vhd.cli.server_options import request_fields, server_options
 from vhd.runtime.files import locked
-from vhd.runtime.model_server import CONCURRENCY, RETRIES, ModelServer, ServerError
+from vhd.runtime.model_server import CONCURRENCY, ModelServer, ServerError
 from vhd.runtime.setter.corpus import DOMAINS, read_corpus
 from vhd.runtime.setter.jobs import plan_jobs
 from vhd.runtime.setter.offline import REPLY, export_prompts, import_replies
@@ -36,7 +37,7 @@ POSITIVE = click.IntRange(1)
 @click.option("--corpus", help="A folder of text, a JSON Lines file, or hf:OWNER/NAME.")
 @click.option("--column", default="text", help="The corpus's column that holds a passage.")
 @click.option("--model", required=True, help="The model's name, with which each skin is labelled.")
-@click.option("--base-url", help="An OpenAI-compatible server, as in http://localhost:8000/v1.")
+@server_options
 @click.option(
     "--export-prompts",
     "prompts",
@@ -52,12 +53,8 @@ POSITIVE = click.IntRange(1)
 @click.option("--attempts", type=POSITIVE, default=ATTEMPTS, help="Replies allowed for one skin.")
 @click.option("--concurrency", type=POSITIVE, default=CONCURRENCY, help="Requests in flight.")
 @click.option(
-    "--retries", type=click.IntRange(0), default=RETRIES, help="For a request that fails."
-)
-@click.option(
     "--max-tokens", type=POSITIVE, default=MAX_TOKENS, help="For a reply, reasoning included."
 )
-@click.option("--temperature", type=click.FloatRange(0, 2), help="By default the server's.")
 @click.option("--no-schema", is_flag=True, help="For a server that cannot constrain a reply.")
 def command(
     specs: tuple[str, ...],
@@ -72,25 +69,32 @@ def command(
     attempts: int,
     concurrency: int,
     retries: int,
+    timeout: float,
     max_tokens: int,
     temperature: float | None,
+    extra_body: dict[str, Any],
     no_schema: bool,
 ) -> None:
     """Have a model write skins for `vhd generate --skins`. The same command resumes a run."""
     if bool(base_url) == bool(prompts or replies):
         raise click.UsageError("give either --base-url, or --export-prompts or --import-replies")
-    options = {} if temperature is None else {"temperature": temperature}
+    options = request_fields(temperature, extra_body)
     server = None
     if base_url:
         server = ModelServer(
-            base_url, model, concurrency=concurrency, retries=retries, options=options
+            base_url,
+            model,
+            concurrency=concurrency,
+            retries=retries,
+            timeout=timeout,
+            options=options,
         )
     families = [vhd.load(spec) for spec in specs]
     jobs = plan_jobs(families, count, read_corpus(corpus, column) if corpus else [])
-    with _claimed(output) if server else nullcontext():
+    with _claimed(output) if server or replies else nullcontext():
         workshop = Workshop(output, jobs, model, attempts)
         failures = _ask(workshop, server, max_tokens, not no_schema) if server else []
-    imported = list(import_replies(workshop, replies)) if replies else []
+        imported = list(import_replies(workshop, replies)) if replies else []
     if replies and not imported:
         naming = f": each is a file named ID{REPLY}" * replies.is_dir()
         click.echo(f"{replies} holds no new reply{naming}", err=True)
@@ -106,7 +110,7 @@ def command(
         click.echo(f"Wrote {written} prompts to {prompts}")
     if failures:
         left = sum(map(workshop.is_open, jobs))
-        raise ServerError(f"{failures[0]}. {left} skins are left, and the same command resumes")
+        raise ServerError(f"{failures[-1]}. {left} skins are left, and the same command resumes")
     if server and not workshop.admitted:
         raise vhd.VhdError("no skin was admitted: try a more capable model, or more --attempts")
 
@@ -124,7 +128,7 @@ def _claimed(folder: Path) -> Iterator[None]:
 
 def _ask(workshop: Workshop, server: ModelServer, max_tokens: int, constrained: bool) -> list[str]:
     with counting("Dressing", sum(map(workshop.is_open, workshop.jobs))) as advance:
-        return asyncio.run(ask_server(workshop, server, max_tokens, constrained, advance))
+        return ask_server(workshop, server, max_tokens, constrained, advance)
 
 
 def _report(workshop: Workshop) -> None:

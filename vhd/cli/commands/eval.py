@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +6,7 @@ import click
 import vhd
 from vhd.cli import results
 from vhd.cli.progress import tracking
+from vhd.cli.server_options import request_fields, server_options
 from vhd.runtime import model_server
 from vhd.runtime.episode import FORMS
 from vhd.runtime.evaluation.evaluate import Player, evaluate
@@ -17,23 +17,10 @@ from vhd.runtime.players import PLAYERS
 
 CAPS = Caps()
 COUNT = click.IntRange(1)
-OURS = {"model", "messages", "tools", "stream", "n", "max_tokens", "max_completion_tokens", "seed"}
 
 
 def _names(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> list[str]:
     return " ".join(values).replace(",", " ").split()
-
-
-def _request_fields(ctx: click.Context, param: click.Parameter, text: str) -> dict[str, Any]:
-    try:
-        fields = json.loads(text, parse_constant=int)
-    except ValueError:
-        fields = None
-    if not isinstance(fields, dict):
-        raise click.BadParameter("give a JSON object, as in '{\"top_p\": 0.95}'")
-    if taken := sorted(OURS & fields.keys()):
-        raise click.BadParameter(f"`{taken[0]}` is set by vhd eval, or by an option of its own")
-    return fields
 
 
 @click.command("eval", context_settings={"show_default": True})
@@ -41,8 +28,8 @@ def _request_fields(ctx: click.Context, param: click.Parameter, text: str) -> di
 @click.option(
     "-o", "--output", required=True, type=click.Path(file_okay=False, path_type=Path), metavar="RUN"
 )
-@click.option("--base-url", metavar="URL", help="The server, as in http://localhost:8000/v1.")
-@click.option("--model", help="Its name on that server. A key is read from $OPENAI_API_KEY.")
+@click.option("--model", help="Its name on the server.")
+@server_options
 @click.option("--player", type=click.Choice(PLAYERS), help="A reference player, with no server.")
 @click.option(
     "--form",
@@ -58,14 +45,6 @@ def _request_fields(ctx: click.Context, param: click.Parameter, text: str) -> di
 @click.option("--family", "families", multiple=True, callback=_names, help="Only these families.")
 @click.option("-n", "--limit", type=COUNT, help="Only the first N of each family and split.")
 @click.option("--seed", type=int, help="Seeds the server's sampling, or the player's choices.")
-@click.option("--temperature", type=click.FloatRange(0, 100), help="By default the server's.")
-@click.option(
-    "--extra-body",
-    default="{}",
-    callback=_request_fields,
-    metavar="JSON",
-    help="More fields for each request.",
-)
 @click.option("--max-turns", type=COUNT, default=CAPS.max_turns, help="Messages by the model.")
 @click.option("--turn-tokens", type=COUNT, default=CAPS.turn_tokens, help="Written in a turn.")
 @click.option("--episode-tokens", type=COUNT, default=CAPS.episode_tokens, help="Written in all.")
@@ -74,13 +53,6 @@ def _request_fields(ctx: click.Context, param: click.Parameter, text: str) -> di
     "--concurrency",
     type=click.IntRange(1, 4096),
     help=f"Episodes at once. By default {model_server.CONCURRENCY}, or for --player one a core.",
-)
-@click.option("--retries", type=click.IntRange(0), default=model_server.RETRIES, help="A request.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, 1e6, min_open=True),
-    default=model_server.TIMEOUT,
-    help="Seconds a request.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace the run that RUN holds.")
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
@@ -143,8 +115,9 @@ def _player(
     timeout: float,
     **caps: int,
 ) -> Player:
+    options = request_fields(temperature, extra_body)
     if player:
-        if base_url or model or extra_body or temperature is not None or Caps(**caps) != CAPS:
+        if base_url or model or options or Caps(**caps) != CAPS:
             raise click.UsageError("--player needs no server, model, sampling options or caps")
         return ReferencePlayer(player, seed or 0, concurrency or results.workers_for(environments))
     if not (base_url and model):
@@ -155,6 +128,6 @@ def _player(
         concurrency=concurrency or model_server.CONCURRENCY,
         retries=retries,
         timeout=timeout,
-        options=extra_body | ({} if temperature is None else {"temperature": temperature}),
+        options=options,
     )
     return ModelPlayer(server, Caps(**caps), seed)
