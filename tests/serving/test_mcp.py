@@ -88,6 +88,22 @@ def test_stdio_plays_to_1_and_each_start_takes_the_next_environment(dataset, tmp
     assert "confirms 2 of 2" in run("rescore", tmp_path).stdout
 
 
+def test_a_client_that_ends_stdio_with_a_signal_has_left_its_episode(dataset, tmp_path):
+    client = {"name": "test", "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    command, pipe = [sys.executable, *SERVE, dataset.folder, "-o", tmp_path], subprocess.PIPE
+    with subprocess.Popen(command, cwd=ROOT, stdin=pipe, stdout=pipe, text=True) as server:
+        for method, params in [("initialize", hello), ("tools/call", {"name": "get_rules"})]:
+            request = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            assert "result" in json.loads(server.stdout.readline())
+        server.terminate()
+        assert server.wait(60) == -signal.SIGTERM
+    assert [(r.ending, r.reward, r.calls) for r in open_run(tmp_path).records] == [
+        ("abandoned", 0, 1)
+    ]
+
+
 @pytest.mark.parametrize(
     ("form", "mode"), [("agentic", "auto"), ("informed", "legacy"), ("written", "auto")]
 )

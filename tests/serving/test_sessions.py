@@ -1,9 +1,11 @@
 import asyncio
+import time
 from functools import partial
 
 import pytest
 
 from tests.scripted_model import calls_of, python_tool
+from vhd.runtime.sandbox import Sandbox
 from vhd.serving.sessions import Full, Gone, Sessions
 
 
@@ -49,3 +51,19 @@ def test_calls_sent_together_wait_for_python_and_keep_their_order(dataset):
     asyncio.run(together())
     roles = [message["role"] for message in session.transcript.messages[1:]]
     assert roles == ["assistant", "tool"] * len(calls) and session.transcript.reward == 1
+
+
+def test_a_cancelled_call_ends_before_the_next_begins(dataset, monkeypatch):
+    sessions, instance = Sessions(dataset), dataset[0]
+    session = sessions.open(instance.id)
+    monkeypatch.setattr(Sandbox, "run", lambda *_: time.sleep(0.2) or (True, {"output": ""}))
+
+    async def impatient():
+        with pytest.raises(TimeoutError):
+            running = call(sessions, session, python_tool(instance), {"code": "1"})
+            await asyncio.wait_for(running, 0.01)
+        await call(sessions, session, *calls_of(instance)[0])
+
+    asyncio.run(impatient())
+    roles = [message["role"] for message in session.transcript.messages[1:]]
+    assert roles == ["assistant", "tool"] * 2

@@ -92,17 +92,25 @@ def mcp_server(
 
 
 def serve_stdio(sessions: Sessions, key: str | None) -> None:
-    """Serves one episode, until the client closes its end."""
+    """Serves one episode, until the client closes its end or sends a signal."""
     session = sessions.open(key)
     server = mcp_server(sessions, lambda context: session.id, session.transcript.episode.prompt)
 
+    def leave(number: int) -> None:
+        try:
+            sessions.end(session)
+        finally:  # an orderly exit would wait for the thread that reads stdin
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+
     async def serve() -> None:
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda number, frame: loop.call_soon_threadsafe(leave, number))
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
         await sessions.close(session)
 
-    # An orderly exit would wait for the thread that reads stdin, and so ignore Ctrl-C.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     asyncio.run(serve())
 
 

@@ -83,6 +83,10 @@ class Sessions:
 
     async def play(self, session: Session, message: Callable[[], Message]) -> Reply:
         """One call or answer. The message is made once the calls before it have run."""
+        # A client may cancel. Python would run on in its thread, and race with the next call.
+        return await asyncio.shield(self._play(session, message))
+
+    async def _play(self, session: Session, message: Callable[[], Message]) -> Reply:
         async with session.turn:
             transcript = session.transcript
             if transcript.ending:
@@ -90,13 +94,13 @@ class Sessions:
             [(_, reply)] = await transcript.take_turn_async(message())
             session.last_used = self._clock()
             if transcript.ending:
-                self._end(session)
+                self.end(session)
             return reply
 
     async def close(self, session: Session) -> None:
-        """The player has left. An episode that was not finished scores 0."""
+        """Ends an episode once the calls that were sent have run."""
         async with session.turn:
-            self._end(session)
+            self.end(session)
 
     def expire(self) -> None:
         for session in list(self._open.values()):
@@ -104,9 +108,10 @@ class Sessions:
 
     def _expire(self, session: Session) -> None:
         if self._clock() - session.last_used > self.idle_seconds and not session.turn.locked():
-            self._end(session)
+            self.end(session)
 
-    def _end(self, session: Session) -> None:
+    def end(self, session: Session) -> None:
+        """An episode that was not finished scores 0."""
         if not self._open.pop(session.id, None):
             return
         session.transcript.stop("abandoned")
