@@ -79,15 +79,18 @@ class Chat:
         return self._encode(
             _after(
                 self._render([_USER], opens_turn=True),
-                self._render([_USER, _calling([call])]).rstrip(),
+                self._render([_USER, _calling(call)]).rstrip(),
             )
         )
 
     def replies(self, named: Sequence[tuple[str, str]], stop: int) -> list[int]:
         """From just after `stop`, the token that ended a turn, to the start of the next turn."""
         named = [(self._as_text(name), self._as_text(text)) for name, text in named]
-        before = [_USER, _calling([(named[0][0], {})])]
-        replies = [{"role": "tool", "name": name, "content": text} for name, text in named]
+        before = [_USER, _calling((named[0][0], {}))]
+        replies = [
+            {"role": "tool", "tool_call_id": f"call_{k}", "name": name, "content": text}
+            for k, (name, text) in enumerate(named)
+        ]
         after = self._render(before + replies, opens_turn=True)
         ids = self._encode(_after(self._render(before).rstrip(), after))
         return ids[1:] if ids[0] == stop else ids  # some formats stop on the token that opens it
@@ -126,10 +129,10 @@ class Chat:
         return list(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
 
-def _calling(calls: Sequence[Call]) -> Message:
-    functions = [{"name": name, "arguments": arguments} for name, arguments in calls]
-    tool_calls = [{"type": "function", "function": function} for function in functions]
-    return {"role": "assistant", "content": "", "tool_calls": tool_calls}
+def _calling(call: Call) -> Message:
+    function = {"name": call[0], "arguments": call[1]}
+    tool_call = {"id": "call_0", "type": "function", "function": function}
+    return {"role": "assistant", "content": "", "tool_calls": [tool_call]}
 
 
 def _after(start: str, whole: str) -> str:

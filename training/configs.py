@@ -60,6 +60,8 @@ def grpo_config(recipe: Recipe, evaluates: bool) -> GRPOConfig:
         "eval_on_start": evaluates,
         "eval_strategy": "steps" if evaluates and "eval_steps" in given else "no",
         "save_steps": 50,
+        # A mixture of experts would add its own loss, on the environment's tokens too.
+        "router_aux_loss_coef": 0.0,
         # TRL's default drops a whole sequence whose ratio drifts, as long episodes' do.
         "vllm_importance_sampling_mode": "token_truncate",
         "vllm_max_model_length": play.positions,

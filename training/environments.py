@@ -22,6 +22,8 @@ from vhd.training.rollout import Rollout, opening
 from vhd.training.sampling import play_groups
 from vhd.training.splits import split
 
+_SAMPLING = {"seed", "n", "max_tokens", "temperature", "top_p", "top_k", "min_p"}
+
 
 class Environments:
     """Pass `**environments.trainer_arguments()` to a `GRPOTrainer`.
@@ -71,6 +73,16 @@ class Environments:
             raise DataError(
                 f"spare_rollouts needs whole groups in each process, which has {own} rollouts "
                 f"in groups of {size}: change generation_batch_size or the number of processes"
+            )
+        if config.use_transformers_continuous_batching:
+            raise DataError(
+                "use_transformers_continuous_batching leaves the model in training mode, so "
+                "held-out environments would be taken for training ones: leave it out"
+            )
+        if taken := sorted(_SAMPLING & set(config.generation_kwargs or ())):
+            raise DataError(
+                f"`{taken[0]}` in generation_kwargs would change sampling behind the trainer's "
+                "back: leave it out, or use the setting of its own"
             )
         filtered = config.top_p < 1 or config.top_k > 0 or config.min_p
         if config.use_vllm and config.vllm_importance_sampling_correction and filtered:

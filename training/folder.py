@@ -13,7 +13,7 @@ from attrs import asdict
 from vhd.compiler.errors import DataError
 from vhd.runtime.datasets.reading import Dataset
 from vhd.runtime.files import LOCK, read_json, write_text
-from vhd.runtime.journal import Journal, read_journal
+from vhd.runtime.journal import Journal, drop_rows, read_journal
 from vhd.runtime.statistics import Interval, mean_interval, paired_interval
 from vhd.runtime.stored import Format
 from vhd.training.recipe import Recipe
@@ -27,6 +27,8 @@ _FREE = (
     "grpo.num_train_epochs",
     "grpo.report_to",
     "grpo.log",
+    "grpo.disable_tqdm",
+    "grpo.ddp_timeout",
     "grpo.eval_",
     "grpo.save_",
     "grpo.per_device_eval_batch_size",
@@ -69,27 +71,39 @@ class RunFolder:
                     f"{self.path} holds a run with another {', '.join(changed)}: put that back "
                     "to resume it, or choose a new folder with --output"
                 )
+        steps = self._checkpoints().values()
+        if self.final.exists() and not steps:
+            raise DataError(
+                f"{self.path} holds a trained model, and no checkpoint to go on from: choose a new "
+                "folder with --output"
+            )
         content = FORMAT.stamped({"recipe": wanted})
         write_text(self.settings, json.dumps(content, indent=2) + "\n")
+        # What came after the checkpoint describes weights that are gone, and is done again.
+        for log in filter(Path.exists, (self.scores, self.metrics)):
+            drop_rows(log, lambda row: row.get("step", 0) > max(steps, default=-1))
 
     def _started_with(self) -> dict[str, Any]:
         with FORMAT.reading(read_json(self.settings), self.settings) as found:
             return dict(found["recipe"])
 
     def checkpoint(self) -> Path | None:
-        """The last whole checkpoint: one with its trainer state, which is written last."""
+        steps = self._checkpoints()
+        return max(steps, key=steps.__getitem__, default=None)
+
+    def _checkpoints(self) -> dict[Path, int]:
+        """The step of each whole one: it has its trainer state, which is written last."""
         steps = {}
         for path in self.path.glob("checkpoint-*/trainer_state.json"):
             with suppress(DataError):
                 steps[path.parent] = read_json(path)["global_step"]
-        return max(steps, key=steps.__getitem__, default=None)
+        return steps
 
     def append(self, path: Path, row: Mapping[str, object]) -> None:
         with Journal(path) as journal:
             journal.append(row)
 
     def curve(self) -> list[Point]:
-        # A step that was done again after a resume replaces its first result.
         try:
             rows = {(row["split"], row["step"]): row["scores"] for row in read_journal(self.scores)}
             points = []

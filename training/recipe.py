@@ -1,10 +1,11 @@
 """A training recipe: its sections, their defaults, and how a fault in one is reported."""
 
 from collections.abc import Mapping
+from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from vhd.compiler.errors import DataError, did_you_mean
 from vhd.runtime.files import read_toml
@@ -12,6 +13,8 @@ from vhd.runtime.files import read_toml
 Count = Annotated[int, Field(ge=0, strict=True)]
 Positive = Annotated[int, Field(ge=1, strict=True)]
 Ladder = Annotated[list[str], Field(min_length=1)]
+Named = Annotated[str, AfterValidator(expanduser)]  # or given by its path
+Folder = Annotated[Path, AfterValidator(lambda path: Path(expanduser(path)))]
 
 
 class Section(BaseModel):
@@ -27,9 +30,9 @@ class Tiny(Section):
 
 
 class Model(Section):
-    name: str | None = None
+    name: Named | None = None
     tiny: Tiny | None = None
-    chat_template: str | None = None
+    chat_template: Named | None = None
     lora: dict[str, Any] | None = None
 
     @model_validator(mode="after")
@@ -74,8 +77,8 @@ class WarmStart(Section):
 
 class Recipe(Section):
     version: Literal[1] = 1
-    dataset: Path
-    output: Path
+    dataset: Folder
+    output: Folder
     seed: Annotated[Count, Field(lt=2**31)] = 0
     model: Model
     play: Play = Play()
@@ -85,9 +88,11 @@ class Recipe(Section):
     grpo: dict[str, Any] = {}
 
     @model_validator(mode="after")
-    def _has_a_teacher(self) -> "Recipe":
+    def _fits_together(self) -> "Recipe":
         if self.warm_start and self.play.form == "written":
             raise ValueError("[warm_start] teaches tool calls, which the written form has none of")
+        if self.model.tiny and self.grpo.get("use_vllm"):
+            raise ValueError("[model.tiny] is not sampled with vLLM: leave out grpo.use_vllm")
         return self
 
 

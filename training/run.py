@@ -1,17 +1,13 @@
 """Carries out a recipe: every check that needs no weights, the warm start, and then GRPO."""
 
 import gc
-import math
 import os
 from contextlib import nullcontext, suppress
 from functools import cached_property
-from statistics import fmean
 from typing import Any
 
 import torch
 from accelerate import PartialState
-from transformers import TrainerCallback
-from trl import GRPOTrainer
 
 from vhd.compiler.errors import DataError
 from vhd.runtime.files import locked
@@ -19,10 +15,11 @@ from vhd.training import configs, require
 from vhd.training.chat import Chat, template_named
 from vhd.training.environments import Environments
 from vhd.training.folder import Point, RunFolder, staged
-from vhd.training.loading import loaded, published_tokenizer
+from vhd.training.loading import copy_processor, loaded, published_tokenizer
 from vhd.training.recipe import Recipe
 from vhd.training.rollout import opening
 from vhd.training.tiny_model import save_tiny_model, tiny_tokenizer
+from vhd.training.trainer import NothingLeft, Recorder, Trainer
 from vhd.training.vllm_server import check_server
 from vhd.training.warm_start import examples, lessons, warm_start
 
@@ -114,6 +111,8 @@ class Run:
             with staged(folder.warm_start, processes) as scratch:
                 config, lora = configs.sft_config(recipe, scratch), configs.lora_config(recipe)
                 warm_start(model, self.tokenizer, rows, config, lora)
+                if processes.is_main_process:
+                    copy_processor(model, config, scratch)
             gc.collect()
             if torch.accelerator.is_available():
                 torch.accelerator.empty_cache()  # for vLLM, which measures what is free
@@ -124,9 +123,9 @@ class Run:
         if checkpoint:
             self.config.eval_on_start = False
         os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
-        recorder = _Recorder(self.folder, self.environments)
+        recorder = Recorder(self.folder, self.environments)
         trainer = loaded(
-            GRPOTrainer,
+            Trainer,
             model,
             args=self.config,
             processing_class=self.tokenizer,
@@ -134,40 +133,12 @@ class Run:
             callbacks=[recorder],
             **self.environments.trainer_arguments(),
         )
-        with suppress(_NothingLeft):
+        with suppress(NothingLeft):
             trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
         with staged(self.folder.final, trainer.accelerator) as scratch:
             trainer.save_model(str(scratch))
+            if trainer.accelerator.is_main_process:
+                copy_processor(model, self.config, scratch)
         step = trainer.state.global_step
         if any((split, step) not in recorder.evaluated for split in self.environments.heldout):
             trainer.evaluate()
-
-
-class _NothingLeft(Exception):
-    """Resumed at its last step, from where the trainer would take one more."""
-
-
-class _Recorder(TrainerCallback):  # type: ignore[misc]
-    """Keeps each log entry and each held-out score, whichever reporters are on."""
-
-    def __init__(self, folder: RunFolder, environments: Environments) -> None:
-        self._folder, self._environments = folder, environments
-        self.evaluated = {(point.split, point.step) for point in folder.curve()}
-
-    def on_train_begin(self, args: Any, state: Any, control: Any, **given: Any) -> None:
-        if state.global_step >= state.max_steps:
-            raise _NothingLeft
-
-    def on_log(self, args: Any, state: Any, control: Any, **given: Any) -> None:
-        if state.is_world_process_zero:
-            logs = given["logs"].items()
-            row = {k: v for k, v in logs if not isinstance(v, float) or math.isfinite(v)}
-            self._folder.append(self._folder.metrics, {"step": state.global_step, **row})
-
-    def on_evaluate(self, args: Any, state: Any, control: Any, **given: Any) -> None:
-        scores = {key: fmean(each) for key, each in self._environments.heldout_scores.items()}
-        split = next(name for name, ids in self._environments.heldout.items() if ids[0] in scores)
-        self.evaluated.add((split, state.global_step))
-        if state.is_world_process_zero:
-            row = {"step": state.global_step, "split": split, "scores": scores}
-            self._folder.append(self._folder.scores, row)

@@ -135,6 +135,7 @@ def test_held_out_environments_are_scored_before_and_after_and_never_trained_on(
     assert last.gain.mean == pytest.approx(last.score.mean - first.score.mean)
     scores = logged(seen.run.folder.path, "eval_heldout_score")
     assert scores == pytest.approx([first.score.mean, last.score.mean])
+    assert not logged(seen.run.folder.path, "eval_heldout_loss")
 
 
 def test_spare_rollouts_are_dropped_and_the_dense_reward_is_used(plain, model, tmp_path):
@@ -164,12 +165,18 @@ def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(plain, model, tm
     resumed = train(broken, 3)
     assert len(resumed.batches) == 2
     assert [point.step for point in resumed.curve] == [0, 3]
-    assert logged(broken, "level/doors")[-2:] == [1, 1]
+    assert logged(broken, "level/doors") == logged(whole, "level/doors") == [0, 1, 1]
     ends = weights(whole / "final"), weights(broken / "final")
     assert all(torch.equal(ends[0][name], ends[1][name]) for name in ends[0])
 
     assert not train(broken, 3).batches
     assert len(train(broken, 4).batches) == 1
+
+    for checkpoint in whole.glob("checkpoint-*"):  # deleted for the room that they take
+        shutil.rmtree(checkpoint)
+    with pytest.raises(DataError, match="holds a trained model, and no checkpoint"):
+        train(whole, 1)
+    assert logged(whole, "level/doors") == [0, 1, 1]
 
 
 def test_a_folder_with_other_work_is_left_alone(seen, plain, model, tmp_path):
@@ -205,6 +212,33 @@ def test_lora_is_merged_after_the_warm_start_and_trained_afresh(plain, model, tm
     assert moved == {name for name in before if "_proj" in name}
     adapter = weights(tmp_path / "final", "adapter_model.safetensors")
     assert all(value.any() for name, value in adapter.items() if "lora_B" in name)
+
+
+def test_the_papers_kind_of_model_trains_and_can_then_be_served(
+    plain, model, tmp_path, monkeypatch
+):
+    """Qwen3.6 is a mixture of experts that also reads images."""
+    import transformers
+
+    tokenizer, source = transformers.AutoTokenizer.from_pretrained(model), tmp_path / "qwen"
+    text = {"vocab_size": len(tokenizer), "hidden_size": 16, "num_hidden_layers": 1}
+    text |= {"layer_types": ["full_attention"], "num_attention_heads": 2, "head_dim": 64}
+    text |= {"num_experts": 2, "num_experts_per_tok": 1, "moe_intermediate_size": 8}
+    vision = {"depth": 1, "hidden_size": 16, "intermediate_size": 8, "out_hidden_size": 16}
+    config = transformers.Qwen3_5MoeConfig(text_config=text, vision_config=vision)
+    transformers.Qwen3_5MoeForConditionalGeneration(config).save_pretrained(source)
+    monkeypatch.setattr("vhd.training.run.published_tokenizer", lambda *_: tokenizer)
+    (source / "preprocessor_config.json").write_text("{}")
+
+    grpo = {"max_steps": 1, "generation_batch_size": GROUP, "per_device_train_batch_size": 1}
+    sections = {"warm_start": {"episodes": 1}, "heldout": {"count": 0}}
+    recipe = recipe_for(plain, str(source), tmp_path / "run", grpo, **sections)
+    run = Run(recipe)
+    run.train()
+    assert run.config.ddp_find_unused_parameters
+    assert (logged(recipe.output, "loss"), logged(recipe.output, "aux_loss")) == ([0], [])
+    for saved in (run.folder.warm_start, run.folder.final):
+        assert (saved / "preprocessor_config.json").read_text() == "{}"
 
 
 def test_a_users_own_script_takes_the_environments(plain, model, tmp_path):

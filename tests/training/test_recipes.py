@@ -44,6 +44,12 @@ def test_the_cpu_recipes_build(name, tmp_path):
         assert each.use_cpu and not each.bf16
 
 
+def test_a_path_may_start_at_the_home_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    recipe = read_recipe(ROOT / "recipes" / "cpu.toml", output="~/run", model={"name": "~/m"})
+    assert (recipe.output, recipe.model.name) == (tmp_path / "run", str(tmp_path / "m"))
+
+
 @pytest.fixture
 def train(plain, model, tmp_path):
     def train(more="", *options, model=f"name = '{model}'", save=str):
@@ -91,6 +97,8 @@ def test_the_command_trains_from_a_recipe_as_windows_saves_it(train, tmp_path):
         ("[grpo]\nnum_generations = 5", "must be divisible"),
         ("[grpo]\noutput_dir = 'x'", "set `output`"),
         ("[grpo]\ngeneration_batch_size = 800", "there are 36 to train on"),
+        ("[grpo]\ngeneration_kwargs.seed = 1", "`seed` in generation_kwargs"),
+        ("[grpo]\nuse_transformers_continuous_batching = true", "training mode"),
         ("[heldout]\ncount = 20", "leaves none of crates's 20"),
         ("[heldout]\nsplits = ['test']", "no held-out split 'test'"),
         ("[heldout]\ncount = 0\n[grpo]\neval_on_start = true", "nothing is held out"),

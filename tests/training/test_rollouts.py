@@ -1,6 +1,7 @@
 """Rollouts with scripted turns, in several chat formats."""
 
 import json
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -67,6 +68,12 @@ def test_joined_pieces_read_as_the_template_would_write_the_whole(plain, chat):
         messages.append({"role": "tool", "content": episode.call(name, arguments).text})
     whole = chat.tokenizer.apply_chat_template(messages[:-1], episode.tools, tokenize=False)
     assert chat.tokenizer.decode(rollout.context) + "\n" == whole
+
+
+def test_each_reply_of_a_turn_has_its_own_tools_name():
+    chat = chat_in("gemma4")
+    shown = chat.tokenizer.decode(chat.replies([("peek", "A"), ("take", "B")], stop=-1))
+    assert re.findall(r"response:(\w+)", shown) == ["peek", "take"]
 
 
 @pytest.mark.parametrize("template", [None, "smollm2", "gemma", "tinyllama"])

@@ -33,7 +33,7 @@ def command(
         )
     if check:
         if run.config.use_vllm and run.config.vllm_mode == "server":
-            click.echo(f"Start the vLLM server with\n  {serve_command(recipe)}")
+            click.echo(f"Start the vLLM server with\n  {serve_command(recipe, run.config)}")
         return
     table = Table("Split", "Step", "Score [95%]", "Gain over step 0 [95%, paired]", box=None)
     for split, step, score, gain in run.train():
