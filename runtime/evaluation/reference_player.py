@@ -34,12 +34,10 @@ class ReferencePlayer:
 def _play(dataset: Dataset, job: Job, name: str, seed: int) -> Row:
     environment = job.environment
     instance = dataset[environment.id]
-    interface = instance.problem.spec.interface
-    known = environment.overrides
-    if job.form != "agentic":  # the prompt shows every param, so none is left to guess
-        known = {param: instance.plain.data[param] for param in interface["params"]}
     choices = job._replace(form="agentic").seed(seed)  # the same luck in each form
-    steps = player_steps(name, instance, choices, environment.level, known)
+    steps = player_steps(
+        name, instance, choices, environment.level, environment.overrides, job.form
+    )
     transcript = Transcript(instance, job.form)
     episode = transcript.episode
     if job.form != "written":
@@ -47,7 +45,7 @@ def _play(dataset: Dataset, job: Job, name: str, seed: int) -> Row:
             for call in episode.calls_for(step):
                 transcript.take_turn(transcript.message_for(*call))
     else:
-        actions = interface["actions"]
+        actions = instance.problem.spec.interface["actions"]
         calls = [c for step in steps if step["action"] in actions for c in episode.calls_for(step)]
         plan = [{"action": tool, "args": arguments} for tool, arguments in calls]
         transcript.take_turn(text_message(json.dumps(plan, ensure_ascii=False)))

@@ -1,11 +1,14 @@
-"""Passages to ground skins in: a folder of text, a JSON Lines file or a Hugging Face dataset."""
+"""Passages to ground skins in: a folder of text, a file of rows or a Hugging Face dataset."""
 
+import csv
 import hashlib
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import TextIO
 
 from attrs import frozen
 
@@ -22,8 +25,10 @@ DOMAINS = (
 MAX_PASSAGES = 50_000  # read from the start of a corpus
 MAX_CHARACTERS = 4_000  # shown from the start of a passage
 TEXT_FILES = (".txt", ".md", ".rst")
-TABLE_FILES = (".parquet", ".arrow", ".csv")  # which `datasets` reads
-SUFFIXES = (*TEXT_FILES, ".jsonl", *TABLE_FILES)
+BINARY_FILES = (".parquet", ".arrow")  # which `datasets` reads
+SUFFIXES = (*TEXT_FILES, ".jsonl", ".csv", *BINARY_FILES)
+
+Rows = Iterator[tuple[str, object]]  # each with its place, for a message
 
 
 @frozen
@@ -34,17 +39,25 @@ class Passage:
 
 
 def _clean(text: object) -> str:
-    return " ".join(str(text).encode(errors="replace").decode().split())
+    whole = str(text).encode(errors="replace").decode()  # JSON can spell half a character
+    return " ".join(unicodedata.normalize("NFC", whole).split())
 
 
-def _passage(row: Mapping[str, object]) -> Passage:
-    text = _clean(str(row["text"])[: 4 * MAX_CHARACTERS])[:MAX_CHARACTERS]
-    credit = {key: _clean(row[key])[:300] for key in ("title", "url", "license") if row.get(key)}
+def _passage(place: str, row: object, column: str) -> Passage:
+    if not isinstance(row, Mapping):
+        raise DataError(f"{place} is not a row: give one JSON object a line")
+    cells = {str(name).strip().lower(): cell for name, cell in row.items()}
+    if not isinstance(written := cells.get(column.strip().lower(), 0), str | None):
+        has = ", ".join(f"{name!r:.60}" for name in islice(row, 10))
+        raise DataError(f"{place} has no string `{column}`, but {has}: name one with --column")
+    text = _clean((written or "")[: 4 * MAX_CHARACTERS])[:MAX_CHARACTERS]
+    credit = {k: _clean(cells[k])[:300] for k in ("title", "url", "license") if cells.get(k)}
     credit["sha256"] = hashlib.sha256(text.encode()).hexdigest()[:16]
-    return Passage(text, _clean(row.get("domain") or "")[:100], credit)
+    return Passage(text, _clean(cells.get("domain") or "")[:100], credit)
 
 
 def read_corpus(corpus: str, column: str = "text") -> list[Passage]:
+    """Without the rows that are blank, or that repeat another's text."""
     path = Path(corpus)
     if path.is_dir():
         rows = _folder(path, column)
@@ -56,54 +69,71 @@ def read_corpus(corpus: str, column: str = "text") -> list[Passage]:
         raise DataError(f"{corpus} does not exist; a Hugging Face dataset is written hf:OWNER/NAME")
     passages: dict[str, Passage] = {}
     for place, row in islice(rows, MAX_PASSAGES):
-        if not isinstance(row, Mapping) or not isinstance(row.get(column, 0), str | None):
-            raise DataError(f"{place} has no string `{column}`: name the column with --column")
-        passage = _passage({**row, "text": row[column] or ""})
-        if passage.text:
+        if (passage := _passage(place, row, column)).text:
             passages.setdefault(passage.text, passage)
     if not passages:
         raise DataError(f"{corpus} holds no passage, in {', '.join(SUFFIXES)} files")
     return list(passages.values())
 
 
-def _folder(folder: Path, column: str) -> Iterator[tuple[str, object]]:
-    """A text file is one passage, and the sub-folder that it lies in names its domain."""
+def _folder(folder: Path, column: str) -> Rows:
+    """The sub-folder that a file lies in names the domain of rows that have none."""
     for path in sorted(folder.rglob("*")):
         parts = path.relative_to(folder).parts
         is_aside = any(part.startswith(".") for part in parts) or path.stem.upper() == "README"
         if not is_aside and path.is_file() and path.suffix.lower() in SUFFIXES:
-            yield from _file(path, column, parts[0] if parts[1:] else "")
+            domain = {"domain": parts[0]} if parts[1:] else {}
+            for place, row in _file(path, column):
+                yield place, domain | row if isinstance(row, dict) else row
 
 
-def _file(path: Path, column: str, domain: str = "") -> Iterator[tuple[str, object]]:
-    if path.suffix.lower() in TEXT_FILES:
-        yield str(path), {column: read_text(path), "title": path.stem, "domain": domain}
-        return
-    if path.suffix.lower() in TABLE_FILES:
-        yield from _streamed(str(path), path.suffix[1:].lower(), data_files=str(path))
-        return
+def _file(path: Path, column: str) -> Rows:
+    suffix = path.suffix.lower()
+    if suffix in TEXT_FILES:
+        yield str(path), {column: read_text(path), "title": path.stem}
+    elif suffix in BINARY_FILES:
+        yield from _streamed(str(path), suffix[1:], data_files=str(path))
+    else:
+        try:
+            with path.open(encoding="utf-8-sig") as stream:  # it may be far larger than memory
+                yield from (_csv_rows if suffix == ".csv" else _json_lines)(path, stream)
+        except UnicodeDecodeError:
+            raise DataError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+
+
+def _json_lines(path: Path, stream: TextIO) -> Rows:
+    for number, line in enumerate(stream, 1):
+        try:
+            if line.strip():
+                yield f"{path}:{number}", json.loads(line)
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", error)
+            raise DataError(f"{path}:{number}: {cause}: give one JSON object a line") from None
+
+
+def _csv_rows(path: Path, stream: TextIO) -> Rows:
+    csv.field_size_limit(2**31 - 1)  # a cell may hold a whole book
+    delimiter = max(",;\t", key=(names := stream.readline()).count)
+    lines = chain([names], stream)
+    reader = csv.DictReader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        with path.open("rb") as stream:  # a corpus may be far larger than memory
-            for number, line in enumerate(stream, 1):
-                try:
-                    row = json.loads(line) if line.strip() else {column: ""}
-                except (ValueError, RecursionError) as error:
-                    raise DataError(f"{path}:{number}: not a line of UTF-8 JSON: {error}") from None
-                yield f"{path}:{number}", {"domain": domain} | row if type(row) is dict else row
-    except OSError as error:
-        raise DataError(f"cannot read {path}: {error.strerror}") from None
+        for row in reader:
+            if any(row.get(None, ())):
+                raise csv.Error("there are more cells than the first line has names")
+            yield f"{path}:{reader.line_num}", row
+    except csv.Error as error:
+        advice = f"start with the columns' names, and quote each cell that holds {delimiter!r}"
+        raise DataError(f"{path}:{reader.line_num}: {error}: {advice}") from None
 
 
-def _hub(address: str) -> Iterator[tuple[str, object]]:
+def _hub(address: str) -> Rows:
     found = re.fullmatch(r"([^:@]+)(?::([^@]*))?(?:@(.+))?", address)
     if not found:
         raise DataError(f"hf:{address} is not of the form hf:OWNER/NAME[:CONFIG][@SPLIT]")
     return _streamed(address, found[1], found[3] or "train", name=found[2] or None)
 
 
-def _streamed(
-    label: str, source: str, split: str = "train", **options: str | None
-) -> Iterator[tuple[str, object]]:
+def _streamed(label: str, source: str, split: str = "train", **options: str | None) -> Rows:
     try:
         from datasets import load_dataset
     except ImportError:

@@ -1,6 +1,7 @@
 import errno
 import json
 import math
+import unicodedata
 
 import pytest
 
@@ -161,26 +162,42 @@ def test_a_corpus_as_people_save_it(tmp_path):
     (tmp_path / "texts" / "Cities" / "a.txt").write_text("Ἀθῆναι\r\nis old.  ", "utf-8-sig")
     (tmp_path / "texts" / "b.md").write_text("Bees hum.\n")
     (tmp_path / "texts" / "README.md").write_text("About this folder.")
-    for corpus in (tmp_path / "a.jsonl", tmp_path / "texts"):
+    (tmp_path / "mac.jsonl").write_text(unicodedata.normalize("NFD", lines), newline="\r")
+    table = 'Text , Domain\n"Ἀθῆναι\nis old.", Cities,\n,\nBees hum.\n'
+    (tmp_path / "excel.csv").write_text(table, encoding="utf-8-sig", newline="\r\n")
+    (tmp_path / "german.csv").write_text(table.replace(",", ";"), encoding="utf-8")
+    for corpus in tmp_path.iterdir():
         found = [(passage.text, passage.domain) for passage in read_corpus(str(corpus))]
         assert found == [("Ἀθῆναι is old.", "Cities"), ("Bees hum.", "")]
 
 
 def test_a_hugging_face_corpus(tmp_path):
     (tmp_path / "train.csv").write_text("body,title\nBees hum.,Bee\n")
-    for corpus in (f"hf:{tmp_path}", str(tmp_path), str(tmp_path / "train.csv")):
+    datasets = pytest.importorskip("datasets")
+    table = tmp_path / "other" / "rows.parquet"
+    datasets.Dataset.from_dict({"body": ["Bees hum."], "title": ["Bee"]}).to_parquet(table)
+    for corpus in (f"hf:{tmp_path}", str(tmp_path), str(table)):
         [passage] = read_corpus(corpus, "body")
         assert (passage.text, passage.credit["title"]) == ("Bees hum.", "Bee")
 
 
 @pytest.mark.parametrize(
-    ("text", "named"),
-    [('{"text": "a"}\n{', "c.jsonl:2"), ('{"body": "a"}', "--column"), ("", "no passage")],
+    ("name", "content", "named"),
+    [
+        ("c.jsonl", b'{"text": "a"}\n{', "c.jsonl:2"),
+        ("c.jsonl", b'{"body": "a"}', "but 'body': name one with --column"),
+        ("c.jsonl", b"", "no passage"),
+        ("c.json", b'[{"text": "a"}]', "one JSON object a line"),
+        ("c.json", b'[\n{"text": "a"}]', "one JSON object a line"),
+        ("c.csv", b"text,domain\nBees hum, and fly.,Wildlife", "c.csv:2: there are more cells"),
+        ("c.csv", b'text\n"Bees hum.\nShips sail.', "quote"),
+        ("c.csv", "text\nCafé".encode("cp1252"), "save it as UTF-8"),
+    ],
 )
-def test_a_faulty_corpus_is_named(tmp_path, text, named):
-    (tmp_path / "c.jsonl").write_text(text)
+def test_a_faulty_corpus_is_named(tmp_path, name, content, named):
+    (tmp_path / name).write_bytes(content)
     with pytest.raises(DataError, match=named):
-        read_corpus(str(tmp_path / "c.jsonl"))
+        read_corpus(str(tmp_path / name))
 
 
 def test_jobs_spread_over_domains_and_passages(tmp_path):

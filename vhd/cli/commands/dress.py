@@ -1,6 +1,5 @@
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +33,7 @@ POSITIVE = click.IntRange(1)
     type=click.Path(file_okay=False, path_type=Path),
     metavar="SKINS",
 )
-@click.option("--corpus", help="A folder of text, a JSON Lines file, or hf:OWNER/NAME.")
+@click.option("--corpus", help="A folder of text, a JSON Lines or CSV file, or hf:OWNER/NAME.")
 @click.option("--column", default="text", help="The corpus's column that holds a passage.")
 @click.option("--model", required=True, help="The model's name, with which each skin is labelled.")
 @server_options
@@ -91,7 +90,9 @@ def command(
         )
     families = [vhd.load(spec) for spec in specs]
     jobs = plan_jobs(families, count, read_corpus(corpus, column) if corpus else [])
-    with _claimed(output) if server or replies else nullcontext():
+    if writes := server or replies:
+        output.mkdir(parents=True, exist_ok=True)
+    with locked(output) if writes else nullcontext():  # two runs would pay for each skin twice
         workshop = Workshop(output, jobs, model, attempts)
         failures = _ask(workshop, server, max_tokens, not no_schema) if server else []
         imported = list(import_replies(workshop, replies)) if replies else []
@@ -101,7 +102,7 @@ def command(
     for key, faults in imported:
         click.echo(f"{key}: {'sent back' if faults else 'admitted'}")
         click.echo("".join(f"  - {fault}\n" for fault in faults), nl=False)
-    if server or replies:
+    if writes:
         _report(workshop)
     if prompts:
         written = export_prompts(
@@ -113,17 +114,6 @@ def command(
         raise ServerError(f"{failures[-1]}. {left} skins are left, and the same command resumes")
     if server and not workshop.admitted:
         raise vhd.VhdError("no skin was admitted: try a more capable model, or more --attempts")
-
-
-@contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
-    """Two runs would pay for the same skins twice."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with locked(folder):
-            yield
-    except OSError as error:
-        raise vhd.DataError(f"cannot write to {folder}: {error.strerror}") from None
 
 
 def _ask(workshop: Workshop, server: ModelServer, max_tokens: int, constrained: bool) -> list[str]:

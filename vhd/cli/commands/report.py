@@ -63,9 +63,6 @@ def command(
     workers = workers or results.workers_for(len(played))
     with tracking("Solving") as progress:
         page = report_page(pairs, episodes, references, ids, workers, progress)
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        write_text(output, page)
-    except OSError as error:
-        raise vhd.DataError(f"cannot write {output}: {error.strerror}") from None
+    output.parent.mkdir(parents=True, exist_ok=True)
+    write_text(output, page)
     click.echo(f"Wrote {output}")
