@@ -147,14 +147,12 @@ class Cases:
         return of_term(term)
 
     def _range(self, quantity: Term) -> Between:
-        a, low, high = self.algebra, -math.inf, math.inf
-        for excess in (each for atom in quantity.atoms for each in a.at_most_zero(atom)):
-            own = self._hinge(excess)
-            if own.quantity is quantity and own.sign > 0:
-                high = min(high, own.turning + 1)
-            elif own.quantity is quantity:
-                low = max(low, own.turning - 1)
-        return low, high
+        limits = (each for atom in quantity.atoms for each in self.algebra.at_most_zero(atom))
+        own = [hinge for hinge in map(self._hinge, limits) if hinge.quantity is quantity]
+        return (
+            max((hinge.turning - 1 for hinge in own if hinge.sign < 0), default=-math.inf),
+            min((hinge.turning + 1 for hinge in own if hinge.sign > 0), default=math.inf),
+        )
 
     def _is_whole(self, term: Term) -> bool:
         def is_whole(atom: Atom) -> bool:
