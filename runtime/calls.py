@@ -29,7 +29,7 @@ def by_name(
             )
     for key in sent:
         if key not in known:
-            hint = did_you_mean(str(key)[:100], known, _takes(tool, known))
+            hint = did_you_mean(quoted(key).strip("'"), known, _takes(tool, known))
             raise Malformed(f"Unknown argument {quoted(key)}; {hint}")
     if len(sent) < len(known):
         for name in known:

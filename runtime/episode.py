@@ -13,7 +13,7 @@ from vhd.runtime.answers import answered_calls
 from vhd.runtime.calls import Malformed, by_name, read_arguments, text_argument
 from vhd.runtime.instance import Instance
 from vhd.runtime.plans import Call
-from vhd.runtime.presentation import MAX_CALLS, Report, to_json
+from vhd.runtime.presentation import Report, to_json
 from vhd.runtime.problem import Run, Step
 from vhd.runtime.sandbox import Sandbox
 
@@ -64,7 +64,6 @@ class Episode:
         self._problem, self._presentation = instance.problem, instance.presentation
         self._probes: Container[str] = self._problem.spec.interface["probes"]
         self._fits = self._problem.replay.TOOLS["fits"]
-        self._most_calls = MAX_CALLS + self._problem.turns * (self._problem.turns > MAX_CALLS)
         self.turns_left: int = self._problem.turns
         self.calls = self.python_calls = 0
         self.moves: list[Move] = []
@@ -90,7 +89,8 @@ class Episode:
 
     @cached_property
     def prompt(self) -> str:
-        return self._presentation.prompt(self.form, self._opening())
+        with self._problem.tracing:
+            return self._presentation.prompt(self.form, self._opening())
 
     @cached_property
     def tools(self) -> list[dict[str, Any]]:
@@ -237,7 +237,7 @@ class Episode:
             self._finish()
         elif self.turns_left <= 0:
             self.ending = "out_of_turns"
-        elif self.calls >= self._most_calls:
+        elif self.calls >= self._presentation.most_calls:
             self.ending = "out_of_calls"
         events = run.shown.copy()
         run.shown.clear()

@@ -84,7 +84,7 @@ class Family(Spec):
                 solution = engines.solve(problem, engine, baseline, time_limit=time_limit)
                 instance = Instance(problem, solution, baseline)
                 instance.check_not_beaten(baseline)
-                if instance.gap <= 0:
+                if not instance.gap:
                     redraws[None] += 1
                     continue
                 if line := problem.replay.admits(
@@ -117,15 +117,8 @@ class Family(Spec):
             raise DataError(f"data must map sets and params to their values, not be {quoted(data)}")
         given = {**data, **self.checked_overrides(overrides)} if overrides else data
         problem = Problem(self, given, None if seed is None else checked_seed(seed), level)
-        try:
-            baseline = problem.default_path()[1]
-        except SpecError:
-            baseline = None
-        solution = engines.solve(problem, engine, baseline, time_limit=time_limit)
-        instance = Instance(problem, solution, baseline)
-        if baseline is not None:
-            instance.check_not_beaten(baseline)
-        return instance
+        solution = engines.solve(problem, engine, problem.baseline(), time_limit=time_limit)
+        return Instance(problem, solution)
 
     def declares(self, name: str) -> bool:
         return name in self.interface["sets"] or name in self.interface["params"]

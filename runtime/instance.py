@@ -21,13 +21,15 @@ REAL_PLAY_ALLOWANCE = 1e-3
 
 
 class Instance:
-    def __init__(self, problem: Problem, solution: Solution, baseline: Value) -> None:
+    def __init__(self, problem: Problem, solution: Solution, baseline: Value = ...) -> None:
+        """A baseline that is left out is worked out when it is first needed."""
         self.problem, self.moves = problem, solution.moves
         self.family = problem.spec.name
         self.seed = problem.seed
         self.id: str | None = None  # in a dataset
         self.optimum: Value = solution.value
-        self.baseline: Value = baseline
+        if baseline is not ...:
+            self.baseline = baseline
         self.engine = solution.engine
         self.redraws: dict[str, int] = {}  # by cause, before this draw was admitted
         self.skin: Skin | None = None
@@ -38,6 +40,13 @@ class Instance:
 
     def __repr__(self) -> str:
         return f"<Instance of {self.family}: optimum {self.optimum}, baseline {self.baseline}>"
+
+    @cached_property
+    def baseline(self) -> Value:
+        """The default policy's objective, or None if that policy fails."""
+        if (baseline := self.problem.baseline()) is not None:
+            self._check_lead(baseline, gap=0)
+        return baseline
 
     @cached_property
     def data(self) -> dict[str, Value]:
@@ -56,8 +65,9 @@ class Instance:
         """How much better the optimum is than the baseline, whatever the sense."""
         if self.baseline is None:
             return None
-        tied = equal(self.optimum, self.baseline)
-        return 0 if tied else self.problem.spec.sense * (self.optimum - self.baseline)
+        # With real arguments the default may lead by a hair, and that must not turn scores round.
+        ahead = self.problem.spec.sense * (self.optimum - self.baseline)
+        return 0 if ahead < 0 or equal(self.optimum, self.baseline) else ahead
 
     @cached_property
     def presentation(self) -> Presentation:
@@ -110,6 +120,9 @@ class Instance:
         return float((objective - self.baseline) / (self.optimum - self.baseline))
 
     def check_not_beaten(self, objective: Value) -> None:
+        self._check_lead(objective, self.gap or 0)
+
+    def _check_lead(self, objective: Value, gap: Value) -> None:
         problem = self.problem
         lead = problem.spec.sense * (objective - self.optimum)
         if lead <= 0 or equal(objective, self.optimum):
@@ -118,7 +131,7 @@ class Instance:
         has_reals = any(
             a["type"] == "real" for t in actions for a in problem.arguments_of(t).values()
         )
-        scale = max(1, self.gap or 0, 1e-2 * abs(self.optimum))
+        scale = max(1, gap, 1e-2 * abs(self.optimum))
         if not has_reals or lead > REAL_PLAY_ALLOWANCE * scale:
             raise OptimumBeaten(
                 f"{problem.spec.path}: a plan gives {objective}, which beats the optimum "

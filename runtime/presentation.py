@@ -77,6 +77,7 @@ class Presentation:
         self.problem, self.sets = problem, problem.sets
         self.interface = interface = problem.spec.interface
         self.render: Callable[[Mapping[str, Any]], str] = to_json
+        self.most_calls = MAX_CALLS + problem.turns * (problem.turns > MAX_CALLS)
         # Each action, probe and look-up, by the name that it goes by here.
         self.playable = {tool: tool for tool in (*interface["actions"], *interface["probes"])}
         self.lookups: dict[str, str] = {}
@@ -160,7 +161,7 @@ class Presentation:
         if form == "written":
             action = next(iter(self.playable))
             return HOW_TO_ANSWER.format(action=action, python=self.name_of("python"))
-        how = HOW_TO_PLAY.format(turns=self.problem.turns, calls=f"{MAX_CALLS:,}")
+        how = HOW_TO_PLAY.format(turns=self.problem.turns, calls=f"{self.most_calls:,}")
         if form == "agentic":
             rules = self.name_of("get_rules")
             how += f" Hidden values are not given. `{rules}` shows exactly what each call does."

@@ -87,7 +87,7 @@ def charge(cost: Value) -> Value:
 def rounds(count: Callable[[], int]) -> int:
     """A repeat count, for sizing. One that fails is play's to report, if play gets there."""
     try:
-        return larger(0, count())
+        return max(0, count())
     except ArithmeticError:
         return 0
 

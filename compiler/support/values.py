@@ -30,12 +30,13 @@ class Misfit(Exception):
         return f"`{name}{cell}`: expected {self.expected}, but got {self.found}"
 
 
+class _Brief(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        return "a huge number" if x.bit_length() > 200 else super().repr_int(x, level)
+
+
 def quoted(value: object) -> str:
-    if value is None or isinstance(value, bool):
-        return json.dumps(value)
-    if isinstance(value, int) and value.bit_length() > 200:
-        return "a huge number"
-    return reprlib.repr(value)
+    return json.dumps(value) if value is None or isinstance(value, bool) else _Brief().repr(value)
 
 
 def unwrapped(value: object) -> object:
@@ -157,6 +158,8 @@ class Sets:
         if name not in self._positions:
             self._positions[name] = dict(zip(labels, members))
         hint = ""
+        if type(value) is int and quoted(value) in self._positions[name]:  # a name such as "101"
+            value = quoted(value)
         if isinstance(value, str):
             if value in self._positions[name]:
                 return self._positions[name][value]
@@ -182,6 +185,6 @@ def _number(value: object) -> bool | int | float | None:
         value = value.item()  # type: ignore[attr-defined]
     if isinstance(value, (int, float)):
         return value if abs(value) < 1e300 else None
-    if isinstance(value, Real):
-        return _number(int(value) if isinstance(value, Integral) else float(value))
+    if isinstance(value, Real) and not value <= -1e300 and value < 1e300:
+        return int(value) if isinstance(value, Integral) else float(value)
     return None

@@ -102,7 +102,8 @@ def write_dataset(
             manifest = _claim(folder, manifest, seed is not None, overwrite)
             advice = ". Finished rows are kept, and the same command resumes"
             advice += " if you leave out --overwrite" * overwrite
-            write_text(folder / CARD, manifest.card())
+            if not (folder / CARD).exists():  # people add to it before they publish
+                write_text(folder / CARD, manifest.card())
             needs = [Need(part.family, part.split, part.count) for part in manifest.parts]
             worn = shared_out(needs, offered, int(manifest.seed))
             for part, own in zip(manifest.parts, worn):

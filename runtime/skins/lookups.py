@@ -164,7 +164,8 @@ class Lookups:
 
 def _given(sent: Sent, name: str) -> bool:
     """Models fill an optional argument with null or an empty string."""
-    return sent.get(name) not in (None, "")
+    value = sent.get(name)
+    return value.strip() != "" if isinstance(value, str) else value is not None
 
 
 def _described(table: Table) -> str:

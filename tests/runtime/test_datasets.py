@@ -80,7 +80,7 @@ def test_a_stopped_run_resumes_with_its_own_random_seed(tmp_path):
 
 
 def test_a_rerun_clears_what_a_kill_left_and_nothing_else(made, copy):
-    mine = {".notes.tmp": b"mine"}
+    mine = {".notes.tmp": b"mine", "README.md": b"my own card"}
     for name, content in {**mine, ".manifest.json.0123456789ab.tmp": b"{"}.items():
         (copy / name).write_bytes(content)
     vhd.generate(SPECS, 8, copy, seed=3)

@@ -1,9 +1,11 @@
 import json
+from fractions import Fraction
 
 import pytest
 
 import vhd
 from tests.helpers import EXAMPLE_NAMES, example, played, spec
+from vhd.runtime.engines import Solution
 
 LATE_FAULT = """
     family late
@@ -65,6 +67,9 @@ def test_arguments_as_models_send_them(inventory, sent):
         ("order", {"qty": [0, 1.5, 0]}, "qty[product_2]"),
         ("order", {"qty": [0, 0, -1]}, "from 0 to 5"),
         ("order", {"qty": [0, 0, 10**400]}, "qty[product_3]"),
+        ("order", {"qty": [[10**5000], 0, 0]}, "a huge number"),
+        ("order", {"qty": [Fraction(10**400), 0, 0]}, "whole number"),
+        ("order", {10**5000: 1}, "Unknown argument"),
         ("order", {"qty": [float("nan"), 0, 0]}, "whole number"),
         ("order", {"qty": ["inf", 0, 0]}, "whole number"),
         ("order", {"qty": [True, 0, 0]}, "whole number"),
@@ -115,6 +120,68 @@ def test_beating_the_optimum_raises_an_alarm():
     instance.optimum -= 0.01
     with pytest.raises(vhd.OptimumBeaten):
         played(instance.play(), instance.plan)
+
+
+def test_a_default_that_beats_the_optimum_raises_an_alarm_when_it_is_first_read(inventory):
+    instance = vhd.Instance(inventory.problem, Solution(inventory.baseline - 1, [], "dp"))
+    with pytest.raises(vhd.OptimumBeaten):
+        assert instance.baseline
+
+
+def test_a_default_that_leads_by_a_hair_does_not_make_a_poor_plan_score():
+    source = """
+        family hair
+        visible total gain
+        maximize gain
+        turns 1
+        play:
+            action go(x: real in 0..1):
+                gain += 100 * x
+            default go(x = 1.0000009)
+    """
+    instance = spec(source).solve({})
+    assert instance.baseline > instance.optimum + 1e-5
+    for x, reward in ((0.5, 0), (1, 1)):
+        assert played(instance.play(), [{"action": "go", "args": {"x": x}}]).reward == reward
+
+
+GRID = """
+    family grid
+    set Row = 2
+    visible state marks[Row, Row]: int = 0
+    visible total gain
+    maximize gain
+    turns 1200
+    play:
+        repeat 3:
+            action mark(r: Row):
+                marks[r, r] += 1
+                gain += r == last(Row)
+                reveal marks[r, r]
+            default mark(r = first(Row))
+"""
+
+
+def test_a_reply_that_is_read_late_shows_what_held_at_its_call():
+    episode = spec(GRID).sample(seed=1).play()
+    replies = [episode.call("mark", {"r": "row_1"}) for _ in range(3)]
+    for count, reply in enumerate(replies, 1):
+        assert reply.data["state"]["marks"] == [[count, 0], [0, 0]]
+        assert reply.data["revealed"] == {"marks[row_1, row_1]": count}
+    assert '"marks": [[0, 0], [0, 0]]' in episode.prompt
+
+
+def test_the_prompt_states_the_cap_on_calls_that_holds():
+    episode = spec(GRID).sample(seed=1).play()
+    while not episode.done:
+        episode.call("get_status")
+    assert f"up to {episode.calls:,} calls" in episode.prompt
+
+
+def test_a_member_whose_name_is_a_number_may_be_sent_as_one():
+    episode = spec(GRID).solve({"Row": ["101", "102"]}).play()
+    assert episode.call("mark", {"r": 102}).data["state"]["gain"] == 1
+    assert not episode.call("mark", {"r": 1}).ok
 
 
 def test_interleaved_episodes_do_not_meet(inventory):
