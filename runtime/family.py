@@ -73,7 +73,8 @@ class Family(Spec):
     ) -> Instance:
         """The first draw for `seed` that is admitted, solved, and dressed if `dress` is given."""
         seed = random_seed() if seed is None else checked_seed(seed)
-        given, redraws = self.checked_overrides(overrides), Counter[int | None]()
+        given = self.checked_overrides(overrides)
+        redraws: Counter[int | None] = Counter()
         for attempt in range(MAX_DRAWS):
             problem = Problem(self, given, seed, level, attempt)
             with problem.tracing:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from vhd.compiler.support.numbers import Value
@@ -41,10 +41,17 @@ def shown(sets: Sets, value: Value, kind: str, rank: int) -> Value:
     """A value for the player, without float noise."""
     if kind != "real":
         return sets.write(value, kind, rank)
-    if rank:
+    if rank > 1:
         return [shown(sets, item, kind, rank - 1) for item in value]
-    rounded = round(value, 10)
-    return int(rounded) if rounded % 1 == 0 and -1e15 < rounded < 1e15 else rounded
+    return list(map(_tidy, value)) if rank else _tidy(value)
+
+
+def _tidy(real: float) -> float:
+    rounded = round(real, 10)
+    return int(rounded) if rounded % 1.0 == 0.0 and -1e15 < rounded < 1e15 else rounded
+
+
+_SCALARS: dict[str, Callable[[Value], Value]] = {"bool": bool, "int": int, "real": _tidy}
 
 
 class Fields(dict[str, str]):
@@ -185,27 +192,32 @@ class Presentation:
         return report
 
     @cached_property
-    def _visible_state(self) -> list[tuple[str, str, str, list[str]]]:
+    def _visible_state(self) -> list[tuple[str, str, Callable[[Value], Value]]]:
+        """Each one's key, the name that it goes by here, and how it is shown."""
         return [
-            (key, self.name(key), about["type"], about["axes"])
+            (key, self.name(key), self._writer(about["type"], about["axes"]))
             for key, about in (self.interface["state"] | self.interface["totals"]).items()
             if about["visible"]
         ]
 
+    def _writer(self, kind: str, axes: list[str]) -> Callable[[Value], Value]:
+        sets, array, rank = self.sets, self.array, len(axes)
+        if axes:
+            return lambda value: array(shown(sets, value, kind, rank), axes)
+        return _SCALARS.get(kind) or partial(sets.write, kind=kind)
+
     def status(self, decision: Decision | None, state: Mapping[str, Value]) -> Report:
         status: Report = {}
-        sets = self.sets
         if self._visible_state:
             status["state"] = now = {}
-            for key, name, kind, axes in self._visible_state:
-                value = shown(sets, state[key], kind, len(axes))
-                now[name] = self.array(value, axes) if axes else value
+            for key, name, write in self._visible_state:
+                now[name] = write(state[key])
         if decision:
             loops, actions, bounded = self._points.get(decision.actions) or self._point(decision)
             if loops:
                 status["at"] = at = {}
                 for key, name, members in loops:
-                    at[name] = sets.write(decision.loops[key], members)
+                    at[name] = self.sets.write(decision.loops[key], members)
             status["actions"] = actions.copy()
             if bounded:
                 status["bounds"] = {self.tool_name(a): self._bounds(a, decision) for a in bounded}

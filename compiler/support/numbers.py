@@ -49,11 +49,14 @@ def nearest(x: Value) -> int:
     """Rounds halves away from zero."""
     if isinstance(x, int):
         return x
-    size = abs(finite(x))
-    whole, noise = int(size), NOISE * size if size > 1.0 else NOISE
-    if size - whole >= (0.5 - noise if noise < 0.25 else 0.25):
+    size = abs(x)
+    noise = NOISE if size < 1.0 else NOISE * size
+    if not noise < 0.25:
+        size, noise = finite(size), 0.25
+    whole = int(size)
+    if size - whole >= 0.5 - noise:
         whole += 1
-    return whole if x >= 0 else -whole
+    return whole if x >= 0.0 else -whole
 
 
 def round_to(x: Value, digits: int) -> Value:

@@ -21,6 +21,7 @@ MAX_NOTES = 20_000  # characters in all
 class Desk:
     """What one player has written down or done."""
 
+    words: Words
     drafts: dict[str, dict[str, Cells]] = field(factory=dict)  # by action, then by argument
     notes: list[str] = field(factory=list)
     history: list[tuple[Move, bool]] = field(factory=list)  # with whether each was accepted
@@ -67,7 +68,8 @@ def _save_note(sent: Sent, desk: Desk) -> Report:
     return {"text": "The note is saved."}
 
 
-def _history(words: Words, sent: Sent, desk: Desk) -> Report:
+def _history(sent: Sent, desk: Desk) -> Report:
+    words = desk.words
     lines = [
         f"{words.names[f'{move[0]}()']} {to_json(words.renamed.step_of(move)['args'])}"
         + " (refused)" * (not accepted)
@@ -76,13 +78,31 @@ def _history(words: Words, sent: Sent, desk: Desk) -> Report:
     return {"text": "\n".join(lines) or "Nothing has been done yet."}
 
 
-def _define(words: Words, sent: Sent, desk: Desk) -> Report:
-    term = text_argument(sent, "term").strip()
+def _define(sent: Sent, desk: Desk) -> Report:
+    words, term = desk.words, text_argument(sent, "term").strip()
     meanings = {words.names[key]: about for key, about in words.about.items() if about}
     if term not in meanings:
         hint = did_you_mean(term[:100], meanings, "try a name from the rules.")
         raise Malformed(f"The glossary lacks that term; {hint}")
     return {"text": f"{term}: {meanings[term]}"}
+
+
+def _read_notes(sent: Sent, desk: Desk) -> Report:
+    return {"text": "\n".join(desk.notes) or "There are no notes."}
+
+
+_filed = partial(_fixed, "Your report is filed. No answer will come before this work is done.")
+_no_notices = partial(_fixed, "There are no new notices.")
+_FILLERS = (
+    [
+        FreeTool("save_note", "Keep a note for yourself.", _save_note, {"text": TEXT}),
+        FreeTool("read_notes", "Show the notes that you have kept.", _read_notes),
+    ],
+    [FreeTool("get_history", "List the calls that have taken a turn so far.", _history)],
+    [FreeTool("define_term", "Look a name up in the glossary.", _define, {"term": TEXT})],
+    [FreeTool("contact_support", "Report a fault in these tools.", _filed, {"message": TEXT})],
+    [FreeTool("get_notices", "Show the notice board.", _no_notices)],
+)
 
 
 def fillers(words: Words) -> Iterator[list[FreeTool]]:
@@ -96,30 +116,4 @@ def fillers(words: Words) -> Iterator[list[FreeTool]]:
             )
             for extra in words.content["extras"]
         ]
-    notebook = [
-        FreeTool("save_note", "Keep a note for yourself.", _save_note, {"text": TEXT}),
-        FreeTool(
-            "read_notes",
-            "Show the notes that you have kept.",
-            lambda sent, desk: {"text": "\n".join(desk.notes) or "There are no notes."},
-        ),
-    ]
-    history = FreeTool(
-        "get_history",
-        "List the calls that have taken a turn so far.",
-        partial(_history, words),
-    )
-    glossary = FreeTool(
-        "define_term", "Look a name up in the glossary.", partial(_define, words), {"term": TEXT}
-    )
-    support = FreeTool(
-        "contact_support",
-        "Report a fault in these tools.",
-        partial(_fixed, "Your report is filed. No answer will come before this work is done."),
-        {"message": TEXT},
-    )
-    notices = FreeTool(
-        "get_notices", "Show the notice board.", partial(_fixed, "There are no new notices.")
-    )
-    groups = [notebook, [history], [glossary], [support], [notices]]
-    yield from Chance(words.seed, "fillers").shuffled(groups)
+    yield from Chance(words.seed, "fillers").shuffled(_FILLERS)

@@ -124,9 +124,11 @@ class Dressed(Presentation):
             free.update((claim(tool.name[:MAX_NAME], taken), tool) for tool in tools)
 
         add(Lookups(self._tables, self.words, self.layout).tools())
-        for k, group in enumerate(desk.fillers(self.words)):
-            if not k or len(free) + len(self.playable) + len(self.lookups) < self.layout.tools:
-                add(group)
+        wanted = self.layout.tools - len(self.playable) - len(self.lookups)
+        for group in desk.fillers(self.words):
+            add(group)
+            if len(free) >= wanted:
+                break
         return free
 
     def _draft_tools(self) -> Iterator[FreeTool]:

@@ -17,7 +17,7 @@ class DressedEpisode(Episode):
 
     def __init__(self, instance: Instance, form: str) -> None:
         super().__init__(instance, form)
-        self._desk = Desk()
+        self._desk = Desk(self._presentation.words)
 
     def calls_for(self, step: Step) -> list[Call]:
         try:

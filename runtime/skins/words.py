@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from vhd.compiler.support.scalar import Message
-from vhd.compiler.support.values import Sets
+from vhd.compiler.support.values import EXPECTED, Sets
 from vhd.runtime.presentation import Fields
 from vhd.runtime.problem import Problem
 from vhd.runtime.skins.checks import PLACEHOLDER, Content, placeholders, slots_of
@@ -25,6 +25,15 @@ def snake(name: str) -> str:
 @lru_cache(maxsize=TEXTS_KEPT)
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+@lru_cache(maxsize=TEXTS_KEPT)
+def _pieces(text: str) -> tuple[str, list[tuple[str, str, str]]]:
+    """Its start, and for each placeholder its name, how it is written, and what follows it."""
+    text = one_line(text)
+    start, *rest = PLACEHOLDER.split(text)
+    written = (found[0] for found in PLACEHOLDER.finditer(text))
+    return start, list(zip(rest[::2], written, rest[1::2]))
 
 
 def claim(wanted: str, taken: set[str], joint: str = "_") -> str:
@@ -50,20 +59,17 @@ class Renamed(Problem):
         vars(self).update(vars(problem))
         self.sets = Sets()
         for name, members in problem.sets.ranges.items():
-            labels = None if members.start else list(map(str, problem.sets.labels(name)))
+            labels = None if members.start else list(problem.sets.texts(name).values())
             self.sets.add(names[name], len(members), bool(members.start), labels)
-        interface = problem.spec.interface
         self._arguments = {
             tool: {
                 names[f"{tool}({name})"]: {
-                    "type": names[about["type"]]
-                    if about["type"] in interface["sets"]
-                    else about["type"],
+                    "type": kind if (kind := about["type"]) in EXPECTED else names[kind],
                     "axes": [names[axis] for axis in about["axes"]],
                 }
-                for name, about in problem.arguments_of(tool).items()
+                for name, about in declared["arguments"].items()
             }
-            for tool in (*interface["actions"], *interface["probes"])
+            for tool, declared in problem.spec.tools.items()
         }
 
     def arguments_of(self, tool: str) -> dict[str, dict[str, Any]]:
@@ -146,11 +152,12 @@ class Words:
 
     def filled(self, text: str, more: Mapping[str, str] | None = None) -> str:
         """A skin's text with its numbers. Whatever else it holds stays as it is."""
-        text = one_line(text)
-        if "{" not in text:
-            return text
-        numbers = {**self._numbers, **more} if more else self._numbers
-        return PLACEHOLDER.sub(lambda found: numbers.get(found[1], found[0]), text)
+        text, later = _pieces(text)
+        if later:
+            numbers = {**self._numbers, **more} if more else self._numbers
+            for name, written, following in later:
+                text += numbers.get(name, written) + following
+        return text
 
     @cached_property
     def about(self) -> dict[str, str]:
