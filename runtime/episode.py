@@ -1,7 +1,7 @@
 """One play of an instance: turns, probes, transactional calls and the reward."""
 
 from collections import Counter
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,8 +12,9 @@ from vhd.compiler.support.values import quoted
 from vhd.runtime.answers import answered_calls
 from vhd.runtime.calls import Malformed, by_name, read_arguments, text_argument
 from vhd.runtime.instance import Instance
+from vhd.runtime.observations import Report
 from vhd.runtime.plans import Call
-from vhd.runtime.presentation import Report, to_json
+from vhd.runtime.presentation import to_json
 from vhd.runtime.problem import Run, Step
 from vhd.runtime.sandbox import Sandbox
 
@@ -62,7 +63,6 @@ class Episode:
             raise DataError(f"unknown form {quoted(form)}; {hint}")
         self.instance, self.form = instance, form
         self._problem, self._presentation = instance.problem, instance.presentation
-        self._probes: Container[str] = self._problem.spec.interface["probes"]
         self._fits = self._problem.replay.TOOLS["fits"]
         self.turns_left: int = self._problem.turns
         self.calls = self.python_calls = 0
@@ -153,6 +153,7 @@ class Episode:
         return [(step["action"], step["args"])]
 
     def calls_of(self, move: Move) -> list[Call]:
+        """As `calls_for`, for a step whose arguments have been read."""
         return [(move[0], self._problem.step_of(move)["args"])]
 
     def close(self) -> None:
@@ -192,7 +193,7 @@ class Episode:
         presentation, decision = self._presentation, self._run.decision
         assert decision
         is_action = tool in decision.actions
-        if not is_action and tool not in self._probes:
+        if not is_action and tool in self._problem.spec.interface["actions"]:
             offered = " or ".join(map(presentation.tool_name, decision.actions))
             name = presentation.tool_name(tool)
             raise Malformed(f"`{name}` cannot be called now; call {offered}.")

@@ -23,6 +23,12 @@ Submit = Callable[[Callable[..., Any], Batch], Callable[[], Outcome]]
 BATCH_SECONDS = 0.1  # long enough to hide the cost of sending, short enough for smooth progress
 
 
+def workers_for(jobs: int, least_each: int) -> int:
+    """Up to one for each core that this process may use, while each has jobs to repay its start."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min(cores or 1, 1 + jobs // least_each)
+
+
 def in_order(
     function: Callable[..., Result], jobs: Iterable[Sequence[Any]], workers: Workers
 ) -> Generator[Result, None, None]:

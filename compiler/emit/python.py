@@ -28,7 +28,7 @@ RESERVED = {
     *keyword.kwlist,
     *(name for name in BUILTINS if not hasattr(builtins, name)),
     *scalar.__all__,
-    *["abs", "all", "any", "float", "int", "len", "max", "min", "range", "sum"],
+    *["abs", "all", "any", "float", "int", "len", "max", "min", "range", "sum", "zip"],
     *["data", "dp", "milp", "rng", "shown", "source"],
 }
 ARITHMETIC = ("add", "subtract", "multiply", "divide", "negate")

@@ -103,29 +103,24 @@ class _Replay(Python):
         for name, symbol in sorted((s.name, s) for s in ir.mentions(reader) if s.kind == kind):
             self.write(f"{self.name(symbol)} = {source}[{name!r}]")
 
-    def unpack_arguments(self, tool: ir.Tool) -> None:
-        if tool.arguments:
-            names = self.names(argument.symbol for argument in tool.arguments)
-            self.write(f"{tuple_of(names)} = _arguments")
-
     def fits(self, tool: ir.Tool) -> None:
         """Whether each cell of each argument is within its bounds, with no tolerance."""
-        self.unpack("_loops", "loop", tool.arguments)
-        self.unpack_arguments(tool)
-        for argument in tool.arguments:
-            symbol, span = argument.symbol, argument.span
-            place = tuple(ir.Ref(span, index.type, index) for index in argument.indexes)
-            cell = self.reference(ir.Ref(span, symbol.type, symbol, place))
-            if symbol.type.set:
-                test = f"{cell} in {self.name(symbol.type.set)}"
-            elif argument.bounds:
-                test = f" <= {cell} <= ".join(self.text(bound, SUM) for bound in argument.bounds)
-            else:
+        for k, argument in enumerate(tool.arguments):
+            members, cell = argument.symbol.type.set, f"_arguments[{k}]"
+            if not members and not argument.bounds:
                 continue
+            self.unpack("_loops", "loop", argument)  # again, as an earlier index may hide one
             with ExitStack() as loops:
-                for index in argument.indexes:
-                    loops.enter_context(self.indented(f"{self.clauses([index])}:"))
-                with self.indented(f"if not {test}:", tool):
+                for depth, index in enumerate(argument.indexes):
+                    row, cell = cell, f"_item{depth}"
+                    header = f"for {cell} in {row}:"
+                    if index in ir.mentions(argument.bounds):
+                        pairs = f"zip({self.name(index.over)}, {row})"
+                        header = f"for {self.name(index)}, {cell} in {pairs}:"
+                    loops.enter_context(self.indented(header))
+                test = f" <= {cell} <= ".join(self.text(bound, SUM) for bound in argument.bounds)
+                test = f"{cell} not in {self.name(members)}" if members else f"not {test}"
+                with self.indented(f"if {test}:", tool):
                     self.write("return False")
         self.write("return True")
 
@@ -197,5 +192,7 @@ class _Replay(Python):
         self.write(f"_action, _arguments = yield {point}", decision)
         for k, action in enumerate(decision.actions):
             with self.indented(f"{'el' * (k > 0)}if _action == {action.name!r}:", action):
-                self.unpack_arguments(action)
+                if action.arguments:
+                    names = self.names(argument.symbol for argument in action.arguments)
+                    self.write(f"{tuple_of(names)} = _arguments")
                 self.block(action.body)

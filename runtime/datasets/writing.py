@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -139,13 +140,14 @@ def _store_skins(folder: Path, part: Part, skins: Sequence[Skin]) -> None:
 
 def _part(request: Request, seed: int, offered: Sequence[Skin], plain: bool) -> Part:
     family, count, split, level, overrides = request
-    if not isinstance(count, int) or count < 1:
-        raise DataError(f"the number of environments must be at least 1, not {count!r}")
+    if isinstance(count, bool) or not isinstance(count, Integral) or count < 1:
+        raise DataError(f"the number of environments is a whole number from 1, not {count!r}")
     given = dict(family.checked_overrides(overrides))
     data = Problem(family, given, seed, level).data()  # reports bad options before any file exists
     offer = digest(json.dumps([skin.stored() for skin in offered])) if offered else None
     overrides = {key: data[key] for key in given}
-    return Part(family.name, split, count, level, overrides, digest(family.source), plain, offer)
+    spec = digest(family.source)
+    return Part(family.name, split, int(count), level, overrides, spec, bool(plain), offer)
 
 
 def _claim(folder: Path, wanted: Manifest, seed_given: bool, overwrite: bool) -> Manifest:

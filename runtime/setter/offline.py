@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vhd.compiler.errors import DataError
 from vhd.runtime.files import read_text, write_text
+from vhd.runtime.messages import read_completion
 from vhd.runtime.setter.jobs import Job
 from vhd.runtime.setter.workshop import Workshop
 from vhd.runtime.skins.checks import schema_of
@@ -78,11 +79,8 @@ def _batch(path: Path) -> Iterator[Received]:
             if not line.strip():
                 continue
             row = json.loads(line)
-            body = (row["response"] or {}).get("body") or {}
-            if not row.get("error") and body.get("choices"):
-                choice = body["choices"][0]
-                tokens = int((body.get("usage") or {}).get("completion_tokens") or 0)
-                text = str(choice["message"].get("content") or "")
-                yield str(row["custom_id"]), text, tokens, choice.get("finish_reason") == "length"
+            reply = read_completion((row["response"] or {}).get("body"))
+            if reply and not row.get("error"):
+                yield str(row["custom_id"]), reply.text, reply.completion_tokens, reply.cut_short
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise DataError(f"{path}:{number}: not a line of a batch's output") from None

@@ -8,7 +8,8 @@ from attrs import define, field
 from vhd.compiler.errors import did_you_mean
 from vhd.compiler.support.scalar import Move
 from vhd.runtime.calls import Malformed, text_argument
-from vhd.runtime.presentation import Report, to_json
+from vhd.runtime.observations import Report
+from vhd.runtime.presentation import to_json
 from vhd.runtime.skins.layout import Chance
 from vhd.runtime.skins.lookups import TEXT, FreeTool, Sent
 from vhd.runtime.skins.shapes import Arguments, Cells

@@ -5,8 +5,8 @@ from vhd.compiler.support.scalar import Move
 from vhd.runtime.calls import Malformed, by_name, read_arguments
 from vhd.runtime.episode import Episode
 from vhd.runtime.instance import Instance
+from vhd.runtime.observations import Report
 from vhd.runtime.plans import Call
-from vhd.runtime.presentation import Report
 from vhd.runtime.problem import Step
 from vhd.runtime.skins.desk import Desk
 from vhd.runtime.skins.dressed import Dressed

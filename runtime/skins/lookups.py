@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.values import Misfit
 from vhd.runtime.calls import Malformed, text_argument
-from vhd.runtime.presentation import Report, to_json
+from vhd.runtime.observations import Report
+from vhd.runtime.presentation import to_json
 from vhd.runtime.skins.database import Database, definition
 from vhd.runtime.skins.layout import Chance, Layout
 from vhd.runtime.skins.shapes import read_member

@@ -10,7 +10,7 @@ from attrs import define, field
 
 from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import flatten
-from vhd.runtime.presentation import shown
+from vhd.runtime.observations import shown
 from vhd.runtime.problem import Problem
 from vhd.runtime.skins.layout import Chance
 from vhd.runtime.skins.words import Words, axis_keys, claim, one_line

@@ -184,6 +184,26 @@ def test_a_member_whose_name_is_a_number_may_be_sent_as_one():
     assert not episode.call("mark", {"r": 1}).ok
 
 
+def test_bounds_hold_where_an_index_shares_a_name():
+    source = """
+        family names
+        ordered set Day = 2
+        visible total gain
+        maximize gain
+        turns 2
+        play:
+            for t in Day:
+                action go(x[x in Day]: int in 0..x, y[n in Day]: int in 0..n, n: int in 0..t):
+                    gain += sum(x) + sum(y) + n
+                default go(x = [0 for d in Day], y = [0 for d in Day], n = 0)
+    """
+    instance = spec(source).sample(seed=1)
+    assert instance.optimum == 15
+    for wrong, named in (({"x": [2, 2]}, "x[1]"), ({"y": [1, 3]}, "y[2]"), ({"n": 2}, "n")):
+        reply = instance.play().call("go", {"x": [1, 2], "y": [1, 2], "n": 1} | wrong)
+        assert f"`{named}` must be from 0" in reply.text
+
+
 def test_interleaved_episodes_do_not_meet(inventory):
     first, second = inventory.play(), inventory.play()
     for best, default in zip(inventory.plan, inventory.default_plan):

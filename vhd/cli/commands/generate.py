@@ -1,4 +1,3 @@
-import os
 from collections import Counter
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from vhd.runtime.datasets.manifest import Part
 from vhd.runtime.datasets.recipe import read_recipe
 from vhd.runtime.datasets.writing import requests_for, write_dataset
 from vhd.runtime.skins.variety import entropy
+from vhd.runtime.workers import workers_for
 
 ROWS_PER_WORKER = 100  # fewer do not repay the start of a process
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -61,7 +61,7 @@ def command(
     else:
         raise click.UsageError("give SPEC and -n, or --recipe")
     total = sum(request.count_ for request in requests)
-    pool = ray_address or workers or min(os.cpu_count() or 1, 1 + total // ROWS_PER_WORKER)
+    pool = ray_address or workers or workers_for(total, ROWS_PER_WORKER)
     with counting("Generating", total) as advance:
         dataset = write_dataset(requests, output, seed, skins, plain, pool, overwrite, advance)
     _report(dataset.manifest.parts)
