@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Literal
 
-from attrs import define, frozen
+from attrs import define, field, frozen
 
 MAX_ERRORS = 100
 MAX_QUOTED = 200  # characters of a source line
@@ -62,7 +62,7 @@ class Abandoned(Exception):
 class Report:
     """Collects diagnostics, so that an author sees all of them at once."""
 
-    found: set[Diagnostic]
+    found: set[Diagnostic] = field(factory=set)
 
     def error(self, span: Span, message: str, hint: str) -> None:
         self.found.add(Diagnostic(span, message, hint))

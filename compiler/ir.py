@@ -162,6 +162,10 @@ class Draw(Expr):
 class Text(Node):
     parts: tuple[str | Ref, ...] = ()
 
+    @property
+    def written(self) -> str:
+        return "".join(p if isinstance(p, str) else f"{{{p.symbol.name}}}" for p in self.parts)
+
 
 @frozen
 class Statement(Node):

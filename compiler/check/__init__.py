@@ -25,7 +25,7 @@ class Analysis(NamedTuple):
 
 
 def analyse(source: str) -> Analysis:
-    report, family = Report(set()), None
+    report, family = Report(), None
     scope = Scope(report)
     try:
         lines = parse(source, report)

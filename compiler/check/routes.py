@@ -103,8 +103,7 @@ class _Graph:
                     self.end({target.symbol}, evolve(route, exact=True))
                     self.end(ir.mentions((target.indices, statement.clauses)), route)
                 case ir.Say(message=message):
-                    words = (p if isinstance(p, str) else p.symbol.name for p in message.parts)
-                    self.end(guards, Route("say", "".join(words), tool, span))
+                    self.end(guards, Route("say", message.written, tool, span))
                 case ir.If():
                     tested = set(guards)
                     for arm in statement.arms:

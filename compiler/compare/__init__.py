@@ -17,7 +17,6 @@ TOO_LARGE = "The spec is too long or too deeply nested to compare: any of its ru
 
 def compare(pairing: Pairing) -> list[Change]:
     """The changes: new routes for hidden data first, wording last, and otherwise by line."""
-
     if _spelling(pairing.old, {}) == _spelling(pairing.new, {}):
         return []
     identities = Identities()

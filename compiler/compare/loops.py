@@ -69,9 +69,13 @@ class _Looping(Execution):
         if REFUSED in steps:
             refuses, reason = steps.pop(REFUSED), steps.pop(REASON)
             first = a.multiply(a.not_(self.values[REFUSED]), a.some(index, members, refuses))
-            reason = a.multiply(first, a.bind("first", members, [index], [refuses, reason]))
+            given = a.bind("first", members, [index], [refuses, reason])
+            for atom in reason.atoms:  # where every round has the same message, no order counts
+                message = a.polynomial({(atom,): 1})
+                if index.atom not in atom.free and a.multiply(refuses, message) is reason:
+                    given = message
             self.values[REFUSED] = a.add(self.values[REFUSED], first)
-            self.values[REASON] = a.add(self.values[REASON], reason)
+            self.values[REASON] = a.add(self.values[REASON], a.multiply(first, given))
         for variable, step in steps.items():
             if (axis := axes[variable]) is None:
                 step = a.total(index, members, step)

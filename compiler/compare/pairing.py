@@ -9,7 +9,6 @@ from typing import Generic, TypeVar
 from attrs import frozen
 
 from vhd.compiler import ir
-from vhd.compiler.emit.printer import template
 
 Item = TypeVar("Item")
 Trait = Callable[[Item], Hashable]
@@ -114,7 +113,7 @@ class Pairing:
 
     def _pair_declarations(self) -> Matching[ir.Symbol]:
         old, new = self.old, self.new
-        texts = {s: template(text) for f in (old, new) for s, text in f.descriptions.items()}
+        texts = {s: text.written for f in (old, new) for s, text in f.descriptions.items()}
         kept = {s.name for s in old.symbols} & {s.name for s in new.symbols}
         follows: dict[ir.Symbol, str] = {}
         for family in (old, new):
@@ -141,7 +140,7 @@ class Pairing:
             old,
             new,
             lambda tool: tool.name,
-            lambda tool: template(tool.description) or None,
+            lambda tool: tool.description.written or None,
             lambda tool: (
                 tuple(self.shape(argument.symbol) for argument in tool.arguments),
                 tuple(type(statement).__name__ for statement in tool.body),

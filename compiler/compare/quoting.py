@@ -1,7 +1,7 @@
 """Short quotations of either version, for the sentence that describes a change."""
 
 from vhd.compiler import ir
-from vhd.compiler.emit.printer import ATOM, Printed, Printer, template
+from vhd.compiler.emit.printer import ATOM, Printed, Printer
 
 MAX_QUOTED = 140
 
@@ -11,7 +11,7 @@ def _shortened(text: str) -> str:
 
 
 def quoted_text(text: ir.Text) -> str:
-    return f'"{_shortened(template(text))}"'
+    return f'"{_shortened(text.written)}"'
 
 
 class Quoter(Printer):

@@ -93,9 +93,6 @@ def setter_prompt(slots: Slots, rules: str) -> str:
         named_sets=[symbol.name for symbol in sets if symbol.members],
         links=", ".join(json.dumps(name) for name in (*(s.name for s in sets), NO_LINK)),
         placeholders=", ".join(f"{{{name}}}" for name in slots.placeholders),
-        messages={
-            key: "".join(p if isinstance(p, str) else f"{{{p.symbol.name}}}" for p in text.parts)
-            for key, text in slots.messages.items()
-        },
+        messages={key: text.written for key, text in slots.messages.items()},
         blank=json.dumps(_blank(skin_schema(slots)), separators=(",", ":")),
     )

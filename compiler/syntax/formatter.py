@@ -31,7 +31,7 @@ def format_source(source: str, path: str) -> str:
 
 
 def _parsed(source: str, path: str) -> list[Line]:
-    report = Report(set())
+    report = Report()
     with suppress(Abandoned):
         lines = parse(source, report)
     if report.found:

@@ -16,10 +16,10 @@ from functools import cache
 
 import vhd
 from tests.differential.campaign import source_for
-from tests.helpers import EXAMPLES
+from tests.helpers import EXAMPLES, ROOT
 from vhd.compiler.check import analyse
-from vhd.compiler.check.advice import find_warnings
 from vhd.compiler.check.advice.explanation import explain
+from vhd.compiler.emit import emit
 from vhd.compiler.syntax.formatter import format_source
 from vhd.compiler.syntax.tokens import grammar
 from vhd.lsp.document import Document
@@ -201,41 +201,55 @@ def mutated(rng, source):
     return "\n".join(rows)
 
 
+@cache
+def long_specs():
+    return [path.read_text() for path in (*sorted(EXAMPLES.glob("*.vhd")), *shipped().values())]
+
+
+@cache
+def short_specs():
+    return re.findall(r"(?s)```vhd\n(.*?)```", (ROOT / "docs" / "language.md").read_text())
+
+
 def text_for(seed):
+    """Most start from a short spec, in which a mutation costs less and meets more."""
     rng = random.Random(seed)
-    paths = sorted(EXAMPLES.glob("*.vhd")) + list(shipped().values())
-    source = rng.choice(paths).read_text() if seed % 3 else source_for(seed)
+    written = rng.choice(short_specs() if seed % 11 else long_specs())
+    source = written if seed % 7 else source_for(seed)
     for _ in range(rng.choice([1, 1, 1, 2, 4])):
         source = mutated(rng, source)
     return source
 
 
-def try_text(text):
-    """Says how far the text got."""
-    source = text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
+def try_text(text, thorough):
+    """Says how far the text got. Parsing is most of the time, so only `thorough` parses again."""
     document = Document(text)
-    family, errors = document.family, document.errors
+    source, family, errors = document.source, document.family, document.errors
+    assert all(found.render("spec", source) for found in document.diagnostics())
     for line in range(1, len(document.rows) + 1, 7):
         document.hover(line, line % 23 + 1)
         document.completions(line, line % 23 + 1)
+    assert errors or list(explain(family))
+    if not thorough:
+        modules = {} if errors else emit(family)
+        assert all(compile(code, name, "exec") for name, code in modules.items() if ".py" in name)
+        return "refused" if errors else "compiled"
     try:
         loaded = vhd.loads(text)
     except vhd.CompileError as error:
-        assert error.diagnostics == errors and str(error)
+        assert error.diagnostics == errors
     else:
-        assert not errors and list(explain(family))
-        assert all(warning.render("spec", source) for warning in find_warnings(family))
-        assert loaded.artifacts.dp and loaded.artifacts.model
+        assert not errors and loaded.artifacts.dp and loaded.artifacts.model
         with suppress(vhd.VhdError):
             Problem(loaded, {}, 1, None).default_path()
     try:
         formatted = format_source(source, "spec")
     except vhd.CompileError:
         assert errors
-        return "syntax error"
+        return "refused"
     assert format_source(formatted, "spec") == formatted
     assert bool(analyse(formatted).errors) == bool(errors)
-    return "other error" if errors else "compiled"
+    return "refused and formatted" if errors else "played and formatted"
 
 
 def main(first, count):
@@ -247,13 +261,14 @@ def main(first, count):
     for seed in range(first, first + count):
         signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS)
         try:
-            tally[try_text(text_for(seed))] += 1
+            tally[try_text(text_for(seed), thorough=seed % 5 == 0)] += 1
         except Exception as error:
             tally["fault"] += 1
             place = traceback.extract_tb(error.__traceback__)[-1]
             print(f"seed {seed}: {error!r:.150} at {place.filename}:{place.lineno}", flush=True)
+        if tally.total() % 1000 == 0 or tally.total() == count:
+            print(dict(tally), flush=True)
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-    print(dict(tally))
     return tally["fault"] > 0
 
 

@@ -1,14 +1,12 @@
 """Specs that must not compile. A trailing `# <-` marks the line that the error must point at.
 
-Where two lines could fairly be blamed, both are marked. Cases write a block on one line: `; `
-starts a new line, and each leading `>` is one indent.
+Where two lines could fairly be blamed, both are marked.
 """
-
-import re
 
 import pytest
 
 import vhd
+from tests.language.writing import block
 
 WORLD = """
 set Item = 3
@@ -25,11 +23,6 @@ visible state bins[Day]: int = 0
 visible total gain
 """
 IDLE = "action go(n: int in 0..3):; >gain += n; default go(n = 0)"
-
-
-def block(text, depth=0):
-    lines = (re.match(r"(>*)(.*)", line).groups() for line in re.split(r"; |\n", text) if line)
-    return "".join("    " * (depth + len(marks)) + line + "\n" for marks, line in lines)
 
 
 def spec(play=IDLE, given="", goal="maximize gain", turns="turns 9", rest=""):

@@ -10,8 +10,8 @@ from tests.language.fuzzing import text_for, try_text
 
 
 def test_fuzzed_specs():
-    outcomes = Counter(try_text(text_for(seed)) for seed in range(120))
-    assert set(outcomes) == {"syntax error", "other error", "compiled"}
+    outcomes = Counter(try_text(text_for(seed), thorough=True) for seed in range(120))
+    assert set(outcomes) == {"refused", "refused and formatted", "played and formatted"}
 
 
 def acting(*rows, kind="int"):

@@ -2,15 +2,13 @@
 
 Each case is a template around `@`. With the hidden param in its place, a leak must be refused at a
 line marked `# <-`; with a visible one it must compile, which shows that the leak is its only fault.
-`; ` starts a new line, and each leading `>` is one indent.
 """
-
-import re
 
 import pytest
 
 import vhd
 from tests.language.leak_oracle import verdicts
+from tests.language.writing import block
 
 WORLD = """
 ordered set Day = 3
@@ -27,11 +25,6 @@ visible state bins[Day]: int = 0
 visible total gain
 """
 CHECK = 'require n <= 2 "no"'
-
-
-def block(text, depth=0):
-    lines = (re.match(r"(>*)(.*)", line).groups() for line in re.split(r"; |\n", text) if line)
-    return "".join("    " * (depth + len(marks)) + line + "\n" for marks, line in lines)
 
 
 def inside(head, body):

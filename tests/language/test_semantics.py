@@ -1,7 +1,4 @@
-"""What specs mean. Every expected value is worked out by hand from the language reference.
-
-Cases write a block on one line: `; ` starts a new line, and each leading `>` is one indent.
-"""
+"""What specs mean. Every expected value is worked out by hand from the language reference."""
 
 import json
 import math
@@ -11,6 +8,7 @@ import statistics
 import pytest
 
 import vhd
+from tests.language.writing import block
 
 ENGINES = ("dp", "milp")
 both_engines = pytest.mark.parametrize("engine", ENGINES)
@@ -27,11 +25,6 @@ visible state s: int = 0
 visible state bins[Day]: int = 0
 """
 IDLE = "action go(x: int in 0..1):; >gain += x; default go(x = 0)"
-
-
-def block(text, depth=0):
-    lines = (re.match(r"(>*)(.*)", line).groups() for line in re.split(r"; |\n", text) if line)
-    return "".join("    " * (depth + len(marks)) + line + "\n" for marks, line in lines)
 
 
 def spec(play=IDLE, given=WORLD, goal="maximize gain", turns=12, rest="", name="sample"):

@@ -69,6 +69,7 @@ SAME = [
     ),
     ("let x = cap // parts; a = x + x", "a = 2 * (cap // parts)"),
     ('say "a" "b"', 'say "a b"'),
+    ('for i in Item:; > require room[i] > n "no"', 'require all(room[i] > n for i in Item) "no"'),
     # The same branches, drawn in another way.
     ("gain += rate * max(0, n - b)", "if n > b:; > gain += rate * (n - b)"),
     ("gain += 2 * abs(n - b)", "gain += max(0, 2 * n - 2 * b) + 2 * max(0, b - n)"),

@@ -71,10 +71,8 @@ class Document:
                 told = "".join(f"\n- line {r.span.line}: {r.describe()}" for r in routes)
                 about += f"\n\nHow it reaches the player:{told or ' by no route.'}"
         elif word in self.tools:
-            form, about = (
-                _signature(self.tools[word]),
-                _escaped(_worded(self.tools[word].description)),
-            )
+            tool = self.tools[word]
+            form, about = _signature(tool), _escaped(tool.description.written)
         elif word in FUNCTIONS:
             form, about = FUNCTIONS[word]
         elif word in KEYWORDS:
@@ -85,7 +83,7 @@ class Document:
 
     def _description(self, symbol: ir.Symbol) -> str:
         text = self.family.descriptions.get(symbol) if self.family else None
-        return _worded(text) if text else ""
+        return text.written if text else ""
 
     def completions(self, line: int, column: int) -> list[Suggestion]:
         typed = self.rows[line - 1][: column - 1] if line <= len(self.rows) else ""
@@ -96,9 +94,9 @@ class Document:
         if re.fullmatch(r"\s*default\s+\w*", typed):
             actions = self.family.actions if self.family else []
             return [
-                Suggestion(a.name, "action", _signature(a), _worded(a.description)) for a in actions
+                Suggestion(a.name, "action", _signature(a), a.description.written) for a in actions
             ]
-        symbols = {symbol.name: symbol for symbol in self._in_scope(line)}
+        symbols = {symbol.name: symbol for symbol in self._in_scope(line) if symbol.name}
         found = [
             Suggestion(name, symbol.kind, _declaration(symbol), self._description(symbol))
             for name, symbol in symbols.items()
@@ -165,10 +163,6 @@ def _declaration(symbol: ir.Symbol) -> str:
 
 def _signature(tool: ir.Tool) -> str:
     return f"{tool.name}({', '.join(_typed(argument.symbol) for argument in tool.arguments)})"
-
-
-def _worded(text: ir.Text) -> str:
-    return "".join(p if isinstance(p, str) else f"{{{p.symbol.name}}}" for p in text.parts)
 
 
 def _escaped(text: str) -> str:

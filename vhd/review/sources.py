@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from attrs import frozen
 
+from vhd.cli.spec_files import specs_under
 from vhd.compiler.compare.pairing import match
 from vhd.compiler.errors import DataError
 from vhd.runtime.family import find_spec, shipped
@@ -66,9 +67,7 @@ def _side(operand: str) -> Source | Tree:
         path = find_spec(operand)
         if not path.is_dir():
             return read_source(path)
-        found = (each.relative_to(path) for each in sorted(path.rglob("*.vhd")) if each.is_file())
-        visible = (each for each in found if not any(part[0] == "." for part in each.parts))
-        return {each.as_posix(): read_source(path / each) for each in visible}
+        return {each.relative_to(path).as_posix(): read_source(each) for each in specs_under(path)}
     if _is_revision(operand):
         return _tree(operand)
     if ":" in operand and (blob := _object(operand)):

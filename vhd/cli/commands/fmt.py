@@ -48,9 +48,6 @@ def _rewrite(path: Path, text: str) -> None:
     target = path.resolve()
     if not (target.is_file() and os.access(target, os.W_OK)):
         raise DataError(f"cannot write {path}: it is not a writable file")
-    try:
-        mode = target.stat().st_mode
-        write_text(target, text)
-        target.chmod(mode)
-    except OSError as error:
-        raise DataError(f"cannot write {path}: {error.strerror}") from None
+    mode = target.stat().st_mode
+    write_text(target, text)
+    target.chmod(mode)

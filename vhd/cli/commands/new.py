@@ -24,12 +24,9 @@ def command(name: str, force: bool) -> None:
             "first, and not a reserved word such as `if`"
         )
     scaffold = files("vhd.cli").joinpath("scaffold.vhd").read_text(encoding="utf-8")
-    try:
-        if (path.exists() or path.is_symlink()) and not force:
-            raise DataError(f"{path} exists already; choose another name, or pass --force")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_text(path, scaffold.replace("family scaffold", f"family {family}"))
-    except OSError as error:
-        raise DataError(f"cannot write {path}: {error.strerror}") from None
+    if (path.exists() or path.is_symlink()) and not force:
+        raise DataError(f"{path} exists already; choose another name, or pass --force")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_text(path, scaffold.replace("family scaffold", f"family {family}"))
     word = shlex.quote(str(path))
     click.echo(f"Wrote {path}. Next:\n  vhd check {word}\n  vhd play {word}")
