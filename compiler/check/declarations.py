@@ -37,19 +37,21 @@ class _Declarations:
         self.admits: list[ir.Expr] = []
         self.probes: list[tuple[ir.Tool, list[Token]]] = []
         self.strings: dict[ir.Symbol | None, list[Token]] = {}
+        self.remarks: dict[str, list[Token]] = {}  # descriptions that have no place of their own
         self.indexes: dict[ir.Symbol | None, tuple[ir.Symbol, ...]] = {}
         self.name, self.maximize = "", True
         self.objective = self.turns = unknown(START)
         self.play: ir.Block = ()
         for line in reversed(lines):
             if line.tree and line.kind in NAMED:
-                self.scope.top_level_lines[str(line.parts[1])] = line.span.line
+                names = line.parts[1:-1] if line.kind == "named_set" else line.parts[1:2]
+                self.scope.top_level_lines |= dict.fromkeys(map(str, names), line.span.line)
 
     def family(self) -> ir.Family:
         self._check_outline()
         for line in self.lines:
             if line.kind == "play":
-                line.take_strings()
+                self.remarks["Play"] = line.take_strings()
                 self.play = self.statements.block(line)
             elif line.kind == "probe":
                 strings = line.take_strings()
@@ -65,7 +67,7 @@ class _Declarations:
         return ir.Family(
             span=self.lines[0].span if self.lines else START,
             name=self.name,
-            description=texts.pop(None, ir.Text(START)),
+            description=self._with_remarks(texts.get(None, ir.Text(START))),
             symbols=tuple(self.symbols),
             descriptions={symbol: texts[symbol] for symbol in self.symbols},
             drawn=in_drawing_order(self.drawn, levels, self.report),
@@ -88,6 +90,13 @@ class _Declarations:
                 if index.name and not self.scope.get(index.name):
                     self.scope.declare(index)
             return self.scope.text(self.strings[owner], owner.span if owner else START)
+
+    def _with_remarks(self, description: ir.Text) -> ir.Text:
+        parts = description.parts
+        for topic, strings in sorted(self.remarks.items()):
+            if told := self.scope.text(strings, START).parts:
+                parts += (f"{' ' * bool(parts)}({topic}: ", *told, ")")
+        return evolve(description, parts=parts)
 
     def _check_outline(self) -> None:
         if not self.lines:
@@ -146,6 +155,8 @@ class _Declarations:
         strings = line.take_strings()
         if owner or line.kind == "family":
             self.strings[owner] = strings
+        elif line.kind in ("objective", "turns"):
+            self.remarks[line.kind.title()] = strings
         self.statements.refuse_block(line)
 
     def _symbol(self, name: Token, kind: ir.Kind, type_: ir.Type, shown: str) -> ir.Symbol:
@@ -192,7 +203,7 @@ class _Declarations:
     def _admit(self, line: Line) -> ir.Expr:
         with self.scope.nested():
             for name in REFERENCES:
-                if not self.scope.get(name):
+                if name not in self.scope.top_level_lines:
                     self.scope.declare(ir.Symbol(name, "reference", line.span, ir.REAL))
                 elif name in line.tokens:
                     message = f"`{name}` is ambiguous here: the spec declares that name too"

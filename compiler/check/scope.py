@@ -39,12 +39,14 @@ class Scope:
 
     def declare(self, symbol: ir.Symbol) -> ir.Symbol:
         earlier = self.get(symbol.name)
-        if earlier and earlier.kind != "broken" and symbol.kind != "index":
-            self.report.error(
-                symbol.span,
-                f"`{symbol.name}` is already declared, on line {earlier.span.line}",
-                "choose another name; only a generator's variable may shadow one",
-            )
+        clash = ""
+        if earlier and earlier.kind != "broken":
+            clash = f"is already declared, on line {earlier.span.line}"
+        elif self.frames[1:] and symbol.name in self.top_level_lines and not earlier:
+            clash = f"is also declared on line {self.top_level_lines[symbol.name]}"
+        if clash and symbol.kind != "index":
+            hint = "choose another name; only a generator's variable may shadow one"
+            self.report.error(symbol.span, f"`{symbol.name}` {clash}", hint)
         self.frames[-1][symbol.name] = symbol
         if symbol.kind != "reference":
             self.meanings[symbol.span] = symbol

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from attrs import define, field
+from attrs import define, evolve, field
 from lark import Token, Tree, UnexpectedToken
 
 from vhd.compiler.errors import START, Abandoned, Report, Span
@@ -73,7 +73,7 @@ def parse(source: str, report: Report) -> list[Line]:
                 message = f"blocks nest more than {MAX_BLOCK_DEPTH} deep"
                 report.error(line.span, message, "join conditions with `and`, or use `elif`")
                 continue
-            if siblings[-1].block and siblings[-1].block[0].tree:
+            if siblings[-1].block:
                 hint = "put the statement after the `:` on a line of its own"
                 report.error(line.span, "the block above has ended on its header's line", hint)
             open_blocks.append((indent, siblings[-1].block))
@@ -109,9 +109,8 @@ def _parse_line(tokens: list[Token], report: Report) -> Line:
                 rest = tokens[k + 1 :]
                 if rest[0].type == "STRING" or (rest[0] in HEADERS and not _updates(rest)):
                     break
-                header = _parse_line(tokens[: k + 1], report)
-                header.block.append(_parse_line(rest, report))
-                return header
+                header, inner = _parse_line(tokens[: k + 1], report), _parse_line(rest, report)
+                return evolve(header, block=[inner]) if inner.tree else Line(tokens, None)
     parser: Any = grammar().parse_interactive()
     try:
         for k, token in enumerate(tokens):

@@ -119,6 +119,21 @@ NAMES = [
     case("loop shadows an argument", acting("for item in Item:  # <-; >gain += 1"), "item"),
     case("loop shadows a loop", acting("for day in Day:; >for day in Day:  # <-; >>gain += 1")),
     case("argument shadows a param", signature("cap: bool", "cap = true"), "cap"),
+    case(
+        "argument shares a later param's name",
+        spec(rest="probe peek(late: bool):  # <-; >reveal cap; visible param late: int = 1"),
+        "late",
+    ),
+    case(
+        "let shares a later member's name",
+        spec(rest="probe peek():; >let red = 1  # <-; >reveal red; set Hue = {red}"),
+        "red",
+    ),
+    case(
+        "admit reads a gap that is declared later",
+        spec(rest="admit gap > 1  # <-; visible param gap: int = 0"),
+        "gap",
+    ),
     case("argument twice", signature("on: bool, on: bool", "on = true")),
     case("level sets an unknown name", declared("level big: Itme = 9"), "Itme"),
     case("level sets an array", declared("level big: weight = 9"), "weight"),
@@ -388,13 +403,14 @@ def test_a_habit_from_another_language_gets_its_own_hint(body, advice):
     ("source", "advice"),
     [
         (spec(turns="turns = 9"), "turns EXPR"),
+        (spec('action go(): “Sell.”; >"More."; default go()'), "plain"),
         (declared("visible total extra: real"), "no type"),
         (declared("visible param extra[Item]: int = weight[i]"), "[i in Item]"),
         (declared("visible param extra[i in Item, i in Item]: int = weight[i]"), "rename"),
         (declared("level big: cap = 2 * cap"), "replaces the expression"),
         (spec(given="level big: cap = late; visible param late: int = cap"), "replaces"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_slip_in_a_declaration_is_one_error(source, advice):
     (only,) = refuse(source).diagnostics

@@ -1038,3 +1038,8 @@ def test_a_comprehension_may_hold_a_table():
     rule = "visible param both[Item, Day]: int = [[w[i], 0, 2 * w[i]] for i in Item]"
     data = load(given=f"{WORLD}; {rule}").solve({}).data
     assert data["both"] == [[4, 0, 8], [-1, 0, -2], [2, 0, 4]]
+
+
+def test_the_descriptions_of_the_objective_and_the_turns_reach_the_player():
+    prompt = start(goal='maximize gain "net of fees"', turns='12 "two to spare"').prompt
+    assert "A test. (Objective: net of fees) (Turns: two to spare)" in prompt
