@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from vhd.compiler.errors import DataError, EngineError, did_you_mean
 from vhd.compiler.support.effort import OverBudget
 from vhd.compiler.support.numbers import Value
-from vhd.compiler.support.scalar import Move
-from vhd.compiler.support.small_sweep import SmallSweep, TooManyRows
+from vhd.compiler.support.scalar import Measures, Move
 from vhd.runtime.problem import Problem
 
 ENGINES = ("auto", "dp", "milp")
@@ -17,7 +15,6 @@ TIME_LIMIT = 120.0  # seconds for one run of HiGHS
 
 # Work is counted, not timed, so that a loaded machine gives the same plan.
 DP_ROWS = 2e9  # about a minute's work
-FEW_ROWS = 250  # at one action, up to which plain Python beats NumPy
 MILP_TRIAL = 400  # units of work: a few seconds
 HOPELESS_GAP = 0.25  # what may be left after that trial, of a model known to be weak
 
@@ -88,8 +85,11 @@ def by_dp(problem: Problem, opening: Sequence[Move], rows: float) -> Solution:
     dp = problem.spec.artifacts.dp
     if dp.OBSTACLE:
         raise EngineError(*dp.OBSTACLE)
+    from vhd.compiler.support import dp as machine  # imports NumPy
+
+    size = Measures(problem.steps, problem.decisions, problem.turns)
     try:
-        bound, moves = _swept(problem, opening, rows)
+        bound, moves = machine.solve(dp.sweep, problem.values, size, rows, opening)
     except OverflowError as error:
         line = problem.spec.artifacts.line_of(error)
         raise EngineError("a number is too large for the DP", line) from None
@@ -97,17 +97,6 @@ def by_dp(problem: Problem, opening: Sequence[Move], rows: float) -> Solution:
     if value is None or abs(value - bound) > 1e-6 + 1e-11 * abs(bound):
         raise EngineError(f"the DP's optimum is {bound}, but on replay its plan gives {value}")
     return Solution(value, moves, "dp")
-
-
-def _swept(problem: Problem, opening: Sequence[Move], rows: float) -> tuple[Value, list[Move]]:
-    dp = problem.spec.artifacts.dp
-    with suppress(TooManyRows):
-        # The longer a call's code, the sooner NumPy repays its start.
-        few = FEW_ROWS * min(1, 0.1 + 15 * problem.decisions / problem.steps)
-        return SmallSweep(few, opening).solve(dp.small_sweep, problem.values)
-    from vhd.compiler.support.dp import Sweep  # imports NumPy
-
-    return Sweep(rows, problem.decisions, opening).solve(dp.sweep, problem.values)
 
 
 def by_milp(

@@ -115,7 +115,7 @@ class Python(Printer):
         name, operands = call.function, call.operands
         binding = BINDING.get(BUILTINS[name].written)
         if name in ARITHMETIC:
-            return super().call(evolve(call, operands=tuple(map(_as_number, operands))))
+            return super().call(evolve(call, operands=tuple(map(as_number, operands))))
         if name in ("min", "max") and len(operands) == 2:
             return self.extreme(name, *operands)
         if binding == COMPARISON and any(operand.type == ir.REAL for operand in operands):
@@ -138,7 +138,7 @@ class Python(Printer):
     def reduction(self, value: ir.Reduce) -> str:
         name, (index, *later) = value.function, ir.indexes_of(value)
         filtered = bool(ir.find(value.clauses, ir.Expr))
-        body = self.text(_as_number(value.body) if name == "sum" else value.body)
+        body = self.text(as_number(value.body) if name == "sum" else value.body)
         lazy = f"{body} {self.clauses(value.clauses)}"
         # A list is faster than a generator, but cannot stop early, and over two sets may be vast.
         items = self.whole_row(value) or (
@@ -156,7 +156,7 @@ class Python(Printer):
 
     def whole_row(self, value: ir.Reduce) -> str | None:
         """The list itself, if the items are just its cells. Params are read a cell at a time."""
-        match value.clauses, _as_number(value.body) if value.function == "sum" else value.body:
+        match value.clauses, as_number(value.body) if value.function == "sum" else value.body:
             case (ir.Symbol() as index,), ir.Ref(indices=(*outer, ir.Ref() as last)) as ref if (
                 last.symbol is index
                 and ref.symbol.kind != "param"
@@ -253,7 +253,7 @@ class Python(Printer):
         return [self.name(symbol) for symbol in symbols]
 
 
-def _as_number(value: ir.Expr) -> ir.Expr:
+def as_number(value: ir.Expr) -> ir.Expr:
     """An operand of arithmetic, where a bool needs no conversion."""
     return value.operands[0] if isinstance(value, ir.Call) and value.function == "int" else value
 

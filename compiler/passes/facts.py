@@ -1,5 +1,7 @@
 """Which expressions depend on decisions, and which can fail."""
 
+from collections.abc import Collection
+
 from vhd.compiler import ir
 from vhd.compiler.support.builtins import BUILTINS
 
@@ -8,26 +10,29 @@ class Varying:
     """Whether a part of `play` may differ between two plans at the same point."""
 
     def __init__(
-        self, block: ir.Block, roots: tuple[ir.Kind, ...] = ("state", "total", "var", "argument")
+        self,
+        block: ir.Block,
+        roots: tuple[ir.Kind, ...] = ("state", "total", "var", "argument"),
+        also: Collection[ir.Symbol] = (),
     ) -> None:
-        self.roots = roots
+        self.roots, self.also = roots, also
         self.lets: set[ir.Symbol] = set()
         for define in ir.find(block, ir.Define):
             if define.symbol.kind == "let" and self(define.value):
                 self.lets.add(define.symbol)
 
     def symbol(self, symbol: ir.Symbol) -> bool:
-        return symbol.kind in self.roots or symbol in self.lets
+        return symbol.kind in self.roots or symbol in self.lets or symbol in self.also
 
     def __call__(self, part: object) -> bool:
         return any(map(self.symbol, ir.mentions(part)))
 
 
 def can_fault(part: object) -> bool:
-    return any(map(_faults, ir.walk(part)))
+    return any(map(faults, ir.walk(part)))
 
 
-def _faults(node: ir.Node) -> bool:
+def faults(node: ir.Node) -> bool:
     match node:
         case ir.Within():
             return True

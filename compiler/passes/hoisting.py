@@ -75,3 +75,13 @@ def hoisted(block: ir.Block, varying: Varying) -> tuple[ir.Block, dict[str, tupl
         return evolve(node, body=once + each + state)
 
     return ir.rewrite(block, reorder), starts
+
+
+def phase_of_body(body: ir.Block, start: int, end: int, varying: Varying) -> ir.Block:
+    """A phase, after the earlier phases' `let`s that it reads and that are the same in each row."""
+    phase = body[start:end]
+    for statement in reversed(body[:start]):
+        is_read = isinstance(statement, ir.Define) and statement.symbol in ir.mentions(phase)
+        if is_read and not varying(statement):
+            phase = (statement, *phase)
+    return phase

@@ -46,6 +46,8 @@ class Liveness:
             case ir.If():
                 entering = (self._block(body, live, on_break) for body in ir.bodies(statement))
                 return self._reads(tuple(arm.test for arm in statement.arms)).union(*entering)
+            case ir.Loop(over=ir.Symbol() as round_) if self._varying.symbol(round_):
+                return self._block(statement.body, frozenset([round_]), live) - {round_}
             case ir.Loop():
                 head = live
                 while (wider := head | self._block(statement.body, head, live)) != head:

@@ -17,6 +17,8 @@ from vhd.compiler.support.numbers import ABSOLUTE_TOLERANCE, NOISE, RELATIVE_TOL
 
 Interval = tuple[Any, Any]
 
+ARRAY_INT_BITS = 60  # a few such ints can be added before int64 wraps
+
 
 @frozen
 class Builtin:
@@ -173,13 +175,13 @@ _TABLE = [
     ),
     Builtin(
         "less", "<", 2, "bool", lambda a, b: not numbers.at_most(b, a),
-        array=lambda np, a, b: ~_at_most(np, b, a),
+        array=lambda np, a, b: np.logical_not(_at_most(np, b, a)),
         linear=lambda m, a, b: m.not_(m.nonpositive(b - a)),
         shape="kink",
     ),
     Builtin(
         "greater", ">", 2, "bool", lambda a, b: not numbers.at_most(a, b),
-        array=lambda np, a, b: ~_at_most(np, a, b),
+        array=lambda np, a, b: np.logical_not(_at_most(np, a, b)),
         linear=lambda m, a, b: m.not_(m.nonpositive(a - b)),
         shape="kink",
     ),
@@ -191,13 +193,13 @@ _TABLE = [
     ),
     Builtin(
         "unequal", "!=", 2, "bool", lambda a, b: not numbers.equal(a, b),
-        array=lambda np, a, b: ~_equal(np, a, b),
+        array=lambda np, a, b: np.logical_not(_equal(np, a, b)),
         linear=lambda m, a, b: m.not_(m.same(a, b)),
         shape="kink",
     ),
     Builtin(
         "not_", "not", 1, "bool", operator.not_,
-        array=lambda np, a: ~a,
+        array=lambda np, a: np.logical_not(a),
         linear=lambda m, a: 1 - a,
         shape="kink",
     ),
@@ -263,14 +265,14 @@ _TABLE = [
     # The checker inserts these two, so that a value's type never depends on the path taken.
     Builtin(
         "int", "", 1, "whole", int,
-        array=lambda np, a: a.astype(np.int64),
+        array=lambda np, a: np.asarray(a, np.int64),
         linear=lambda m, a: a,
         bounds=lambda a: a,
         shape="linear",
     ),
     Builtin(
         "float", "", 1, "real", float,
-        array=lambda np, a: a.astype(np.float64),
+        array=lambda np, a: np.asarray(a, np.float64),
         linear=lambda m, a: a * 1.0,
         bounds=lambda a: a,
         shape="linear",

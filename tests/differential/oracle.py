@@ -6,25 +6,30 @@ from contextlib import ExitStack, contextmanager
 from itertools import product
 from unittest.mock import patch
 
+import pytest
+
 import vhd
 from vhd.compiler.support.scalar import Refusal, nest
 from vhd.runtime.problem import Problem, Run
 
-NUMPY = {"vhd.runtime.engines.FEW_ROWS": 0}
+NUMPY = {"vhd.compiler.support.dp.sweep.FEW_ROWS": 0}
 # The limits that send a small instance down each path of each engine.
 PATHS = {
-    "dp in Python": {"vhd.runtime.engines.FEW_ROWS": math.inf},
+    "dp in Python": {"vhd.compiler.support.dp.sweep.FEW_ROWS": math.inf},
+    "dp in Python, then NumPy": {"vhd.compiler.support.dp.sweep.FEW_ROWS": 70},
     "dp on NumPy": NUMPY,
     "dp at scale": NUMPY
     | {
-        "vhd.compiler.support.dp.sweep.CHUNK": 23,
-        "vhd.compiler.support.dp.sweep.WORTH_THINNING": 0,
-        "vhd.compiler.support.dp.rows.MERGE_AT_ONCE": 0,
-        "vhd.compiler.support.dp.frontier._MERGE_EVERY": 5,
-        "vhd.compiler.support.dp.frontier._WORTH_COMPARING": 0,
+        "vhd.compiler.support.dp.visits.CHUNK": 23,
+        "vhd.compiler.support.dp.dominance.WORTH_THINNING": 0,
+        "vhd.compiler.support.dp.points.MERGE_AT_ONCE": 0,
+        "vhd.compiler.support.dp.points.MERGE_EVERY": 5,
+        "vhd.compiler.support.dp.sweep.BATCH": 2,
+        "vhd.compiler.support.dp.tables.STATES_PER_VALUE": 0,
     },
     "milp": {},
 }
+DP_PATHS = [path for path in PATHS if path != "milp"]
 
 
 @contextmanager
@@ -96,13 +101,25 @@ def optimum(family, data, engine):
         return None
 
 
-def assert_engines_match_enumeration(family, data):
+def assert_engines_match_enumeration(family, data, paths=PATHS):
     expected = enumerated(Problem(family, data, None, None))
-    for path in PATHS:
+    for path in paths:
         with taking(path) as engine:
             found = optimum(family, data, engine)
         agree = found is expected if None in (found, expected) else abs(found - expected) < 2e-6
         assert agree, f"{path} gives {found}, enumeration {expected}, for\n{family.source}"
+
+
+def assert_dp_matches_enumeration(family):
+    """Spec errors too. One that only a refused call meets may be reported or not."""
+    try:
+        enumerated(Problem(family, {}, None, None))
+    except ArithmeticError:
+        for path in DP_PATHS if "require" not in family.source else ():
+            with taking(path) as engine, pytest.raises(vhd.SpecError):
+                family.solve({}, engine)
+    else:
+        assert_engines_match_enumeration(family, {}, DP_PATHS)
 
 
 def assert_no_random_plan_wins(family, seed):

@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 import vhd
 from tests.differential.oracle import (
     PATHS,
+    assert_dp_matches_enumeration,
     assert_engines_match_enumeration,
     assert_no_random_plan_wins,
     enumerated,
     taking,
 )
 from tests.differential.spec_generator import FEATURES, continuous_spec, finite_spec
+from tests.differential.spec_loops import loops_spec
 from tests.helpers import example
 from vhd.runtime import engines
 
@@ -60,6 +62,12 @@ def test_each_operator_with_each_engine(feature, seed):
 @given(seed=SEEDS)
 def test_generated_finite_specs(seed):
     assert_engines_match_enumeration(vhd.loads(finite_spec(random.Random(seed))), {})
+
+
+@settings(max_examples=80)
+@given(seed=SEEDS)
+def test_generated_loops_over_cells_and_rounds(seed):
+    assert_dp_matches_enumeration(vhd.loads(loops_spec(random.Random(seed))))
 
 
 @settings(max_examples=40)

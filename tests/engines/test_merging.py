@@ -8,20 +8,19 @@ from hypothesis import strategies as st
 import vhd
 from tests.differential.oracle import taking
 from tests.helpers import example
-from vhd.compiler.support.dp.columns import Column
-from vhd.compiler.support.dp.merging import best_rows, keys_of
+from vhd.compiler.support.dp.merging import TOLERATED_CLASHES, best_rows
 
 
 @settings(max_examples=40)
 @given(
     seed=st.integers(0, 2**32),
     rows=st.integers(1, 6000),
-    steps=st.lists(st.sampled_from([1, -1000, 2**55, 0.1]), max_size=4),
+    steps=st.lists(st.sampled_from([1, -1000, 2**30, 2**55]), min_size=1, max_size=4),
+    expected=st.integers(1, 6000),
 )
-def test_the_best_row_of_each_state_survives(seed, rows, steps):
+def test_the_best_row_of_each_state_survives(seed, rows, steps, expected):
     rng = np.random.default_rng(seed)
     arrays = [rng.integers(-9, 9, rows) * step for step in steps]
-    bounds = [None if a.dtype.kind == "f" else (int(a.min()), int(a.max())) for a in arrays]
     scores = rng.integers(0, 50, rows).astype(float)
 
     def best_by_state(chosen):
@@ -31,9 +30,9 @@ def test_the_best_row_of_each_state_survives(seed, rows, steps):
             best[state] = max(scores[row], best.get(state, 0))
         return best
 
-    kept = best_rows(*keys_of([*map(Column, arrays, bounds)]), scores)
+    kept = best_rows(arrays, scores, expected)
     assert best_by_state(kept) == best_by_state(range(rows))
-    assert len(kept) <= len(best_by_state(kept)) + 48
+    assert len(kept) <= len(best_by_state(kept)) + TOLERATED_CLASHES
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -46,12 +45,14 @@ def test_dropping_states_of_earlier_rounds_keeps_the_optimum(seed):
 
 
 def resources(family):
-    return re.findall(r"better=(\(.*?\))", family.artifacts.files["dp.py"])
+    return dict(
+        re.findall(r"\('(\w+)', 'int', \(\w*,?\), (-?1)\)", family.artifacts.files["dp.py"])
+    )
 
 
 def test_resources_are_found_only_where_they_can_be_proved():
-    assert resources(example("routing")) == ["(-1, 1, 0, 0)"]  # less backlog, more load
-    assert resources(example("inventory")) == []  # more stock sells, but costs to hold
+    assert resources(example("routing")) == {"backlog": "-1", "load": "1"}
+    assert resources(example("inventory")) == {}  # more stock sells, but costs to hold
 
 
 EDITS = {

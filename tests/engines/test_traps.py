@@ -64,7 +64,7 @@ def test_a_large_constant_hides_no_gap(seed):
 def test_ints_past_64_bits_are_exact_or_refused(monkeypatch):
     family = one_move("n: int in 0..9", "(n * 10 ** 18 * 7) % 1000003", "n = 0")
     assert family.solve({}).optimum == max((n * 10**18 * 7) % 1000003 for n in range(10))
-    monkeypatch.setattr(engines, "FEW_ROWS", 0)
+    monkeypatch.setattr("vhd.compiler.support.dp.sweep.FEW_ROWS", 0)
     for engine in ("dp", "milp"):
         with pytest.raises(vhd.EngineError):
             family.solve({}, engine)

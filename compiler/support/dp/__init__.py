@@ -1,5 +1,5 @@
 """The machine that `dp.py` runs on."""
 
-from vhd.compiler.support.dp.sweep import Sweep
+from vhd.compiler.support.dp.sweep import solve
 
-__all__ = ["Sweep"]
+__all__ = ["solve"]

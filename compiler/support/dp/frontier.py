@@ -1,138 +1,77 @@
-"""Sets of rows at rest between two stretches of play, and the points where they meet."""
+"""Rows in arrays, at rest between two stretches of play."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from vhd.compiler.errors import EngineError
-from vhd.compiler.support.dp.columns import Array, Column, hull, raw
-from vhd.compiler.support.dp.merging import best_rows, keys_of
-from vhd.compiler.support.dp.tables import Table, align
-from vhd.compiler.support.numbers import Value
+from vhd.compiler.support.dp.integers import Array, magnitude
+from vhd.compiler.support.dp.layout import Layout
+from vhd.compiler.support.dp.merging import best_rows
+from vhd.compiler.support.dp.tables import Table
+from vhd.compiler.support.numbers import Fault, Value
 
-MAX_FRONTIER_BYTES = 1_000_000_000
-_MERGE_EVERY = 1 << 21
-_WORTH_COMPARING = 600
-
-
-def columns_in(values: Sequence[Value]) -> list[Column]:
-    cells = (cell for v in values for cell in (v.cells if type(v) is Table else (v,)))
-    return [cell for cell in cells if type(cell) is Column]
-
-
-def mapped(values: Sequence[Value], change: Callable[[Array], Array]) -> list[Value]:
-    """Copies of the values, with each column's array changed."""
-
-    def cell(value: Value) -> Value:
-        return Column(change(value.values), value.bounds) if type(value) is Column else value
-
-    return [v.with_cells([*map(cell, v.cells)]) if type(v) is Table else cell(v) for v in values]
+EXACT_FLOATS = 2**53
 
 
 class Frontier:
-    """Rows, each with its score so far and its place in the history."""
+    """Rows, each with its packed values, its score so far and its place in the history."""
 
-    __slots__ = ("moves", "scores", "trails", "unmerged", "values")
+    __slots__ = ("is_merged", "layout", "scores", "size", "trails", "unpacked", "words")
 
     def __init__(
         self,
-        values: list[Value],
+        layout: Layout,
+        words: list[Array],
         scores: Array,
         trails: Array,
-        moves: Array | None,
-        unmerged: bool = False,
+        is_merged: bool = False,
     ) -> None:
-        self.values, self.scores, self.unmerged = values, scores, unmerged
-        self.trails, self.moves = trails, moves  # a move is one not yet in the history
+        self.layout, self.words, self.scores, self.trails = layout, words, scores, trails
+        self.size, self.is_merged = scores.size, is_merged or scores.size == 1
+        self.unpacked: dict[str, Array] = {}
 
-    def taken(self, rows: Array) -> "Frontier":
-        values = mapped(self.values, lambda array: array.take(rows))
-        moves = None if self.moves is None else self.moves.take(rows)
-        return Frontier(values, self.scores.take(rows), self.trails.take(rows), moves)
+    def values(self, name: str) -> Array:
+        if name not in self.unpacked:
+            self.unpacked[name] = self.layout.fields[name].unpacked(self.words)
+        return self.unpacked[name]
 
-    def tighten(self) -> None:
-        """Narrows bounds that interval arithmetic has let grow, and makes one row plain numbers."""
-        single = self.scores.size == 1
+    def taken(self, rows: Array | slice) -> "Frontier":
+        words = [word[rows] for word in self.words]
+        return Frontier(self.layout, words, self.scores[rows], self.trails[rows], True)
 
-        def cell(value: Value) -> Value:
-            if type(value) is not Column:
-                return value
-            if single:
-                return value.values.item()
-            if value.bounds and value.bounds[1] - value.bounds[0] > 12:
-                value.measured()
-            return value
+    def chunks(self, size: int) -> Iterable["Frontier"]:
+        if self.size <= size:
+            return (self,)
+        return (self.taken(slice(start, start + size)) for start in range(0, self.size, size))
 
-        for k, value in enumerate(self.values):
-            if type(value) is not Table:
-                self.values[k] = cell(value)
-            elif single or not value.packing:
-                value.cells = [*map(cell, value.cells)]
+    def best(self, expected: int) -> Array:
+        if not self.scores.item(self.scores.argmax()) < math.inf:  # a NaN is found first
+            raise Fault("the objective has grown too large to hold")
+        return best_rows(self.words, self.scores, expected)
 
-
-class Point:
-    """A place in the program, which collects the rows that get there."""
-
-    def __init__(self) -> None:
-        self.parts: list[Frontier] = []
-        self._unmerged = 0
-
-    def add(self, part: Frontier) -> None:
-        self.parts.append(part)
-        self._unmerged += part.scores.size
-        if self._unmerged > _MERGE_EVERY and self._unmerged > 2 * self.parts[0].scores.size:
-            self.merged()
-
-    def improved_by(self, rows: Frontier) -> Frontier | None:
-        """Adds `rows`, and gives back those that beat every row with their values so far."""
-        self.parts.insert(
-            0, Frontier(mapped(rows.values, np.asarray), rows.scores, rows.trails, None)
-        )
-        if len(self.parts) == 1 or sum(part.scores.size for part in self.parts) < _WORTH_COMPARING:
-            return rows
-        stacked = _stacked(self.parts)
-        best = best_rows(
-            *keys_of(columns_in(stacked.values)), stacked.scores
-        )  # the later wins a tie
-        self.parts = [stacked.taken(best)]
-        fresh = best.compress(best < rows.scores.size)
-        return rows.taken(fresh) if fresh.size else None
-
-    def merged(self) -> Frontier:
-        if len(self.parts) > 1 or self.parts[0].unmerged:
-            stacked = _stacked(self.parts) if self.parts[1:] else self.parts[0]
-            self.parts.clear()
-            keys, span = keys_of(columns_in(stacked.values))
-            self.parts.append(stacked.taken(best_rows(keys, span, stacked.scores)))
-            self._unmerged = 0
-        return self.parts[0]
+    def merged(self, expected: int = 0) -> "Frontier":
+        return self if self.is_merged else self.taken(self.best(expected or self.size))
 
 
-def _stacked(parts: Sequence[Frontier]) -> Frontier:
-    sizes = [part.scores.size for part in parts]
-    if sum(sizes) * (len(columns_in(parts[0].values)) + 3) * 8 > MAX_FRONTIER_BYTES:
-        raise EngineError(f"too many states for the DP: over {sum(sizes):,} at one point of play")
+def frontier_of(
+    layout: Layout,
+    columns: Mapping[str, Sequence[Value]],
+    scores: Sequence[Value],
+    first_trail: int,
+) -> Frontier:
+    """Distinct rows, from each variable's value in each."""
+    values, size = dict[str, Value](), len(scores)
+    for name, column in columns.items():
+        field = layout.fields[name]
+        array = np.array(column, np.float64 if field.kind == "real" else np.int64)
+        values[name] = Table(field.axes, array.reshape(size, 1, -1).T) if field.axes else array
+    words = [w.ravel() if np.ndim(w) else np.full(size, w) for w in layout.packed([], (), values)]
+    check_exact(exact := np.array(scores, np.float64))
+    return Frontier(layout, words, exact, np.arange(first_trail, first_trail + size), True)
 
-    def stack(cells: Sequence[Value]) -> Value:
-        if all(type(cell) is not Column and cell == cells[0] for cell in cells):
-            return cells[0]
-        pieces = [
-            c.values if type(c) is Column else np.full(n, raw(c)) for c, n in zip(cells, sizes)
-        ]
-        return Column(np.concatenate(pieces), hull(cells))
 
-    values = []
-    for versions in zip(*(part.values for part in parts)):
-        if type(versions[0]) is Table:
-            align(versions)
-            cells = zip(*(table.cells for table in versions))
-            values.append(versions[0].with_cells([*map(stack, cells)]))
-        else:
-            values.append(stack(versions))
-    moves = None
-    if any(part.moves is not None for part in parts):
-        moves = np.concatenate(
-            [np.full(n, -1) if part.moves is None else part.moves for part, n in zip(parts, sizes)]
-        )
-    scores = np.concatenate([part.scores for part in parts])
-    return Frontier(values, scores, np.concatenate([part.trails for part in parts]), moves)
+def check_exact(scores: Array) -> None:
+    if EXACT_FLOATS <= magnitude(scores) < math.inf:
+        raise EngineError("the objective is past 2 ** 53, where the DP cannot compare plans")

@@ -1,68 +1,70 @@
 """Numbers the options of an action: every combination of its arguments' cells."""
 
 import math
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from vhd.compiler.support.dp.columns import Array, Column, hull
+from vhd.compiler.support.dp.frontier import Frontier
+from vhd.compiler.support.dp.integers import check_range
+from vhd.compiler.support.dp.layout import Layout
 from vhd.compiler.support.dp.tables import Table
-from vhd.compiler.support.machine import Machine
 from vhd.compiler.support.numbers import Value
-from vhd.compiler.support.scalar import Domain, flatten, nest
+from vhd.compiler.support.scalar import Domain, Move, flatten, nest
 
-Cell = tuple[int, int, bool]  # low, high, and whether it is a bool
+Bounds = tuple[tuple[str, tuple[tuple[int, int], ...]], ...]  # of each cell, by argument
 _CACHED_CELLS = 1 << 19
 
 
 class Options:
-    def __init__(self, domains: Sequence[Domain]) -> None:
-        self.domains = domains
-        self.cells = tuple(
-            (low, high, domain.kind == "bool") for domain in domains for low, high in domain.bounds
-        )
-        self.count = math.prod(max(0, high - low + 1) for low, high, _ in self.cells)
+    def __init__(self, action: str, domains: Sequence[Domain]) -> None:
+        self.action, self.domains = action, domains
+        self.cells = [pair for domain in domains for pair in domain.bounds]
+        self.count = math.prod([max(0, high - low + 1) for low, high in self.cells])
 
     def only(self, arguments: Sequence[Value]) -> "Options":
         def fixed(domain: Domain, value: Value) -> Domain:
             cells = flatten(value, len(domain.axes))
             return domain._replace(bounds=[(int(cell), int(cell)) for cell in cells])
 
-        return Options([*map(fixed, self.domains, arguments)])
+        return Options(self.action, [*map(fixed, self.domains, arguments)])
 
-    def columns(self, machine: Machine, start: int, stop: int) -> list[Value]:
-        """Each argument, with a row for each option from `start` up to `stop`."""
-        small = self.count * len(self.cells) <= _CACHED_CELLS
-        digits = (_cached_digits if small else _digits)(self.cells, start, stop)
-        cells = (
-            Column(values, (low, high)) if low < high else bool(low) if is_bool else low
-            for values, (low, high, is_bool) in zip(digits, self.cells)
-        )
-        return [
-            Table(machine, d.axes, [next(cells) for _ in d.bounds], len(d.bounds))
-            if d.axes
-            else next(cells)
-            for d in self.domains
-        ]
+    def chunks(self, layout: Layout, size: int) -> Iterable[Frontier]:
+        """A row for each option, with its number for a trail. `layout` opens with the arguments."""
+        bounds = tuple(zip(layout.names, (tuple(domain.bounds) for domain in self.domains)))
+        rows = _cached_rows if self.count * len(self.cells) <= _CACHED_CELLS else _rows
+        starts = range(0, self.count, size)
+        return (rows(layout, bounds, start, min(self.count, start + size)) for start in starts)
 
-    def arguments(self, number: int) -> list[Value]:
-        cells: list[Value] = []
-        for low, high, is_bool in reversed(self.cells):
-            number, digit = divmod(number, high - low + 1)
-            cells.append(bool(low + digit) if is_bool else low + digit)
-        return [nest([cells.pop() for _ in d.bounds], d.axes) for d in self.domains]
+    @cached_property
+    def moves(self) -> list[Move]:
+        return [*map(self.move, range(self.count))]
 
-
-def _digits(cells: tuple[Cell, ...], start: int, stop: int) -> list[Array]:
-    numbers, digits = np.arange(start, stop), []
-    for low, high, is_bool in reversed(cells):
-        hull([low, high])
-        rest = numbers // (high - low + 1)
-        values = numbers - rest * (high - low + 1) + low
-        digits.append(values.astype(np.bool_) if is_bool else values)
-        numbers = rest
-    return digits[::-1]
+    def move(self, number: int) -> Move:
+        arguments = []
+        for domain in reversed(self.domains):
+            cells: list[Value] = []
+            for low, high in reversed(domain.bounds):
+                number, digit = divmod(number, high - low + 1)
+                cells.append(low + digit == 1 if domain.kind == "bool" else low + digit)
+            arguments.append(nest(cells[::-1], domain.axes))
+        return self.action, arguments[::-1]
 
 
-_cached_digits = lru_cache(maxsize=32)(_digits)
+def _rows(layout: Layout, bounds: Bounds, start: int, stop: int) -> Frontier:
+    numbers = rest = np.arange(start, stop)
+    values: dict[str, Value] = {}
+    for name, pairs in reversed(bounds):
+        cells = np.empty((len(pairs), 1, numbers.size), np.int64)
+        for k, (low, high) in reversed([*enumerate(pairs)]):
+            check_range(low, high)
+            rest, digits = np.divmod(rest, high - low + 1)
+            cells[k] = digits + low
+        axes = layout.fields[name].axes
+        values[name] = Table(axes, cells) if axes else cells[0]
+    words = [np.resize(word, numbers.size) for word in layout.packed([], (), values)]
+    return Frontier(layout, words, np.zeros(numbers.size), numbers, is_merged=True)
+
+
+_cached_rows = lru_cache(maxsize=128)(_rows)

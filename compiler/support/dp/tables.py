@@ -1,141 +1,130 @@
-"""Arrays in a sweep: params looked up by a column, and state with one column a cell or in all."""
+"""An array of the spec whose cells differ from row to row."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from vhd.compiler.support.dp.columns import Column, bounds_of, hull, raw
-from vhd.compiler.support.machine import Cells, Machine
+from vhd.compiler.support.dp.integers import Array, extent
 from vhd.compiler.support.numbers import Value
 
-WORD_BITS = 62
+STATES_PER_VALUE = 4  # from which it pays to work by value
 
 
-class Lookup(Cells):
-    """An array of plain numbers."""
+class Table:
+    """`cells` has the shape (cells, options or 1, states or 1).
 
-    __slots__ = ("array", "bounds")
+    An update of a cell that differs from row to row waits in `patches`, since applying it would
+    make the whole table as large as states times options.
+    """
 
-    def __init__(self, machine: Machine, axes: Sequence[range], cells: list[Value]) -> None:
-        super().__init__(machine, axes, cells)
-        self.bounds = None if type(cells[0]) is float else hull([min(cells), max(cells)])
-        self.array = np.array(cells)
+    __slots__ = ("as_unpacked", "axes", "cells", "last_read", "owned", "patches")
 
-    def select(self, index: Value) -> Value:
-        return Column(self.array.take(self.position(index).values), self.bounds)
+    def __init__(self, axes: Sequence[range], cells: Array, as_unpacked: bool = False) -> None:
+        self.axes, self.cells, self.as_unpacked = axes, cells, as_unpacked
+        self.owned = False  # whether `cells` may be changed in place
+        self.patches: list[tuple[Array, Value, Value]] = []  # position, new value, old value
+        self.last_read: tuple[Value, Value] = None, None  # `x[i] += d` reads x[i] again
 
-
-class Packing(NamedTuple):
-    """Each cell as `value - low` in a field of `bits` bits, all in one int."""
-
-    low: int
-    bits: int
-    boolean: bool
-
-    @property
-    def high(self) -> int:
-        return self.low + (1 << self.bits) - 1
-
-
-class Table(Cells):
-    """With a packing, `cells` holds one word, so that updating a chosen cell is one addition."""
-
-    __slots__ = ("last_read", "packing", "size")
-
-    def __init__(
-        self,
-        machine: Machine,
-        axes: Sequence[range],
-        cells: list[Value],
-        size: int,
-        packing: Packing | None = None,
-    ) -> None:
-        self.machine, self.axes, self.cells = machine, axes, cells
-        self.size, self.packing = size, packing
-        self.last_read: tuple[Value, ...] = (None, None, None)  # `x[i] += d` reads x[i] again
-
-    def with_cells(self, cells: list[Value]) -> "Table":
-        return Table(self.machine, self.axes, cells, self.size, self.packing)
-
-    def separate(self) -> list[Value]:
-        """One value for each cell."""
-        return [*map(self._field, range(self.size))] if self.packing else self.cells
-
-    def unpack(self) -> None:
-        self.cells, self.packing = self.separate(), None
-
-    def pack(self, low: int, high: int) -> None:
-        """Packs the cells in fields that hold `low..high`, if those fit in a word."""
-        self.unpack()
-        low, high = int(low), int(high)
-        bits = max(1, (high - low).bit_length())
-        if bits * self.size <= WORD_BITS:
-            boolean = all(np.result_type(raw(cell)) == np.bool_ for cell in self.cells)
-            self.packing = Packing(low, bits, boolean)
-            self._store(sum((raw(c) - low) << k * bits for k, c in enumerate(self.cells)))
-
-    def _store(self, word: Value) -> None:
-        assert self.packing
-        if isinstance(word, np.ndarray):
-            word = Column(word, (0, (1 << self.packing.bits * self.size) - 1))
-        self.cells = [word]
-
-    def _field(self, position: Value) -> Value:
-        assert self.packing
-        low, bits, boolean = self.packing
-        word, shift = raw(self.cells[0]), raw(position) * bits if bits > 1 else raw(position)
-        if boolean and bits == 1 and low == 0:
-            value = word & (1 << shift) != 0
-        else:
-            value = (word >> shift) & ((1 << bits) - 1)
-            value = value + low if low else value
-            value = value != 0 if boolean else value
-        if not isinstance(value, np.ndarray):
-            return value
-        return Column(value, (0, 1) if boolean else (low, self.packing.high))
+    def _position(self, index: Value) -> Value:
+        axes = self.axes
+        if len(axes) == 1:
+            return index - 1 if axes[0].start else index
+        position, offset = index[0], axes[0].start
+        for member, members in zip(index[1:], axes[1:]):
+            position = position * len(members) + member
+            offset = offset * len(members) + members.start
+        return position - offset if offset else position
 
     def __getitem__(self, index: Value) -> Value:
-        if not self.packing:
-            return Cells.__getitem__(self, index)
-        if self.last_read[0] is not index or self.last_read[1] is not self.cells:
-            self.last_read = index, self.cells, self._field(self.position(index))
-        return self.last_read[2]
-
-    def select(self, index: Value) -> Value:
-        position = self.position(index).values
-        *cells, position = np.broadcast_arrays(*map(raw, self.cells), position)
-        return Column(np.take_along_axis(np.stack(cells), position[None], 0)[0], hull(self.cells))
+        if index is self.last_read[0]:
+            return self.last_read[1]
+        position, cells = self._position(index), self.cells
+        if (same := _same_in_each_row(position)) is not None:
+            value = cells.take(same, 0)
+        elif cells.shape[1] == 1 and position.shape[-1] == 1:
+            value = cells[:, 0].take(position[..., 0], 0)
+        else:
+            value = cells.take(_flat(position, cells))
+        for place, new, _ in self.patches:
+            value = np.where(position == place, new, value)
+        self.last_read = index, value
+        return value
 
     def __setitem__(self, index: Value, value: Value) -> None:
-        if self.packing:
-            low, high = bounds_of(value) or (0, 0)
-            if not self.packing.low <= low <= high <= self.packing.high:
-                low, high = value.measured() if type(value) is Column else (low, high)
-            if not self.packing.low <= low <= high <= self.packing.high:
-                self.pack(min(low, self.packing.low), max(high, self.packing.high))
-        if not self.packing:
-            return super().__setitem__(index, value)
-        low, bits, _ = self.packing
-        word, position = raw(self.cells[0]), raw(self.position(index))
-        shift = position * bits if bits > 1 else position
-        field = raw(value) - low if low else raw(value)
-        if type(field) is not np.ndarray and field == (1 << bits) - 1:
-            changed = word | (field << shift)
+        position = self._position(index)
+        if (same := _same_in_each_row(position)) is None:
+            self.patches.append((position, value, self[index]))
+        elif np.ndim(value) == 3 and len(value) == len(self.cells) == np.size(same):
+            self._replace(value)  # a `for` has set every cell at once
         else:
-            changed = word & ~(((1 << bits) - 1) << shift) | (field << shift)
-        active = self.machine.active
-        if type(active) is Column:
-            self._store(np.where(active.values, changed, word))
-        elif active:
-            self._store(changed)
+            self.settled()
+            self._writable(value)[same] = value
+        self.last_read = None, None
+
+    def changes(self) -> Iterator[tuple[Array, Value, Value]]:
+        """Each patch's position, its value, and what it adds to its cell."""
+        for position, new, old in self.patches:
+            yield position, new, np.subtract(new, old, dtype=np.int64)
+
+    def settled(self) -> Array:
+        """The cells, with the patches applied."""
+        for position, new, _ in self.patches:
+            cells = self._writable(position, new)
+            cells.reshape(-1)[_flat(position, cells)] = new
+        self.patches = []
+        return self.cells
+
+    def by_value(self) -> Array | None:
+        """Puts the values that a cell takes in place of the states, if they are fewer.
+
+        Gives the place among them of each cell of each state.
+        """
+        cells = self.settled()
+        low, high = extent(cells)
+        if cells.shape[1] > 1 or STATES_PER_VALUE * (high - low + 1) > cells.shape[2]:
+            return None
+        values = np.empty((len(cells), 1, high - low + 1), cells.dtype)
+        values[...] = np.arange(low, high + 1)
+        self._replace(values)
+        return np.subtract(cells[:, 0], low, dtype=np.int64)
+
+    def by_state(self, places: Array | None) -> None:
+        if places is not None:
+            self._replace(by_state(self.cells, places))
+
+    def _replace(self, cells: Array) -> None:
+        self.cells, self.patches, self.last_read = cells, [], (None, None)
+        self.owned = self.as_unpacked = False
+
+    def _writable(self, *values: Value) -> Array:
+        """The cells, with a place for each row that the values tell apart."""
+        shape = np.broadcast(self.cells[0], *values).shape[-2:]
+        if not self.owned or shape != self.cells.shape[1:]:
+            cells = np.empty((len(self.cells), *shape), self.cells.dtype)
+            cells[...] = self.cells
+            self.cells, self.owned, self.as_unpacked = cells, True, False
+        return self.cells
 
 
-def align(tables: Sequence[Table]) -> None:
-    """Gives tables that are about to be stacked the same packing."""
-    packings = {table.packing for table in tables}
-    if len(packings) > 1:
-        for table in tables:
-            table.unpack()
-            if None not in packings:
-                table.pack(min(p.low for p in packings if p), max(p.high for p in packings if p))
+def by_state(cells: Array, places: Array | None) -> Array:
+    """Undoes `Table.by_value`."""
+    if places is None or cells.shape[2] == 1:
+        return cells
+    result = np.empty((*cells.shape[:2], places.shape[1]), cells.dtype)
+    for by_value, place, out in zip(cells, places, result):
+        by_value.take(place, 1, out, "clip")  # any other mode would buffer `out`
+    return result
+
+
+def _same_in_each_row(position: Value) -> Value:
+    """The position without the rows' axes, or None if it depends on the row."""
+    if type(position) is not np.ndarray or not position.ndim:
+        return position
+    if position.size == 1 and position.ndim < 3:
+        return position.item()
+    return position[..., 0, 0] if position.shape[-2:] == (1, 1) else None
+
+
+def _flat(position: Array, cells: Array) -> Array:
+    rows = cells[0].size
+    return position * rows + np.arange(rows).reshape(cells.shape[1:]) if rows > 1 else position

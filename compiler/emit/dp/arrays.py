@@ -1,0 +1,203 @@
+"""Prints expressions for `support/dp/arithmetic.py`, which evaluates them for every row at once.
+
+What is the same in every row stays plain Python. Each int has bounds, and where they cannot rule
+out that int64 wraps, the code measures the operands first.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from typing import NamedTuple
+
+from vhd.compiler import ir
+from vhd.compiler.emit.printer import ATOM, BINDING, COMPARISON, SIGN, tuple_of
+from vhd.compiler.emit.python import as_number
+from vhd.compiler.emit.solving import Solving
+from vhd.compiler.passes.facts import can_fault, faults
+from vhd.compiler.support.builtins import ARRAY_INT_BITS, BUILTINS, Interval
+from vhd.compiler.support.source import MAX_SET_SIZE
+
+CHECKED = (-(2**ARRAY_INT_BITS), 2**ARRAY_INT_BITS)  # what a measured int lies within
+_JUNK = {ir.BOOL: "False", ir.INT: "1", ir.REAL: "1.0"}
+
+
+class Code(NamedTuple):
+    text: str
+    binding: int = ATOM
+    bounds: Interval = CHECKED
+
+    def tight(self, at_least: int) -> str:
+        return self.text if self.binding >= at_least else f"({self.text})"
+
+
+def hull(*intervals: Interval) -> Interval:
+    return min(low for low, _ in intervals), max(high for _, high in intervals)
+
+
+class Arrays:
+    """For one stretch."""
+
+    def __init__(self, writer: Solving) -> None:
+        self.writer = writer
+        self.axial: set[ir.Symbol] = set()  # the indexes that are axes, and the lets that read them
+        self.bounds: dict[ir.Symbol, Interval] = {}  # CHECKED for any other
+        self.open: tuple[ir.Symbol, ...] = ()
+        self.shapes: set[tuple[ir.Symbol, ...]] = set()  # the sets that some array spans together
+
+    def is_array(self, part: object) -> bool:
+        return self.writer.varying(part) or bool(ir.mentions(part) & self.axial)
+
+    @contextmanager
+    def over(self, indexes: Sequence[ir.Symbol]) -> Iterator[None]:
+        outer = self.open
+        self.open += tuple(index.over for index in indexes)
+        self.shapes.add(self.open)
+        self.axial.update(indexes)
+        yield
+        self.axial.difference_update(indexes)
+        self.open = outer
+
+    def junk(self, kind: ir.Type) -> str:
+        return f"{self.writer.name(kind.set)}[0]" if kind.set else _JUNK[kind]
+
+    def plain(self, value: ir.Expr) -> Code:
+        if can_fault(value):
+            return Code(f"dp.attempt(lambda: {self.writer.text(value)}, {self.junk(value.type)})")
+        return Code(*self.writer.printed(value))
+
+    def text(self, value: ir.Expr) -> str:
+        return self.code(value).text
+
+    def lazy(self, value: ir.Expr) -> str:
+        """What can fail must know which rows need it."""
+        return "lambda: " * can_fault(value) + self.text(value)
+
+    def code(self, value: ir.Expr, any_size: bool = False) -> Code:
+        """With `any_size`, a plain int is left as it is."""
+        if self.is_array(value):
+            code = self.array(value)
+        else:
+            code = self.plain(value)
+            if isinstance(value, ir.Const) and abs(value.value) <= CHECKED[1]:
+                return code._replace(bounds=(value.value, value.value))
+            if value.type == ir.INT and not any_size and not isinstance(value, ir.SetFact):
+                return Code(f"dp.checked({code.text})")
+        if value.type == ir.BOOL or value.type.set:
+            return code._replace(bounds=(0, MAX_SET_SIZE if value.type.set else 1))
+        return code
+
+    def array(self, value: ir.Expr) -> Code:
+        match value:
+            case ir.Ref():
+                return self.reference(value)
+            case ir.Call():
+                return self.call(value)
+            case ir.Within(type=ir.Type(set=ir.Symbol() as members)):
+                return Code(f"dp.within({self.text(value.operand)}, {self.writer.name(members)})")
+            case ir.Logic():
+                return self.logic(value)
+            case ir.Conditional():
+                return self.conditional(value)
+            case ir.Reduce():
+                return self.reduction(value)
+        assert isinstance(value, ir.Entry)
+        items = [self.code(item) for item in value.items]
+        where = f"{self.writer.name(value.index)}, {self.writer.name(value.index.over)}"
+        text = f"entry({tuple_of(f'lambda: {item.text}' for item in items)}, {where})()"
+        return Code(text, ATOM, hull(*(item.bounds for item in items)))
+
+    def reference(self, ref: ir.Ref) -> Code:
+        symbol, text = ref.symbol, self.writer.name(ref.symbol)
+        if ref.indices:
+            if self.writer.varying.symbol(symbol):
+                self.shapes.add(symbol.axes)
+            else:
+                text = f"dp.lookup({text}, {self.writer.axes(symbol)})"
+            text += f"[{', '.join(map(self.text, ref.indices))}]"
+        return Code(text, ATOM, self.bounds.get(symbol, CHECKED))
+
+    def call(self, call: ir.Call) -> Code:
+        builtin, given = BUILTINS[call.function], list(call.operands)
+        if call.function in ("add", "subtract", "multiply"):  # beside a number, a bool is one
+            side = 0 if as_number(given[1]).type != ir.BOOL else 1
+            given[side] = as_number(given[side])
+        elif call.function == "int" and given[0].type != ir.BOOL:
+            return self.code(given[0])
+        is_whole = call.type == ir.INT and builtin.bounds is not None
+        operands = [self.code(operand, any_size=not is_whole) for operand in given]
+        sign, binding = builtin.written, BINDING.get(builtin.written, ATOM)
+        is_operator = sign in BINDING and sign != "**" and not faults(call)
+        if binding == COMPARISON and any(operand.type == ir.REAL for operand in given):
+            is_operator = False
+
+        def applied(*operands: Code) -> Code:
+            listed = ", ".join(operand.text for operand in operands)
+            bounds = CHECKED
+            if is_whole and builtin.bounds:
+                bounds = builtin.bounds(*(operand.bounds for operand in operands)) or CHECKED
+                if max(-bounds[0], bounds[1]) >= 2**63:
+                    return Code(f"dp.exact({call.function!r}, {listed})")
+            if not is_operator:
+                return Code(f"dp.{call.function}({listed})", ATOM, bounds)
+            if len(operands) == 1:
+                return Code(f"-{operands[0].tight(ATOM)}", SIGN, bounds)
+            left = operands[0].tight(binding + (binding == COMPARISON))
+            return Code(f"{left} {sign} {operands[1].tight(binding + 1)}", binding, bounds)
+
+        return reduce(applied, operands) if builtin.arity is None else applied(*operands)
+
+    def logic(self, value: ir.Logic) -> Code:
+        sign, method = ("&", "both") if value.operator == "and" else ("|", "either")
+        text = self.code(value.operands[0]).tight(ATOM)
+        for operand in value.operands[1:]:
+            if can_fault(operand):
+                text = f"dp.{method}({text}, {self.lazy(operand)})"
+            else:
+                text += f" {sign} {self.code(operand).tight(ATOM)}"
+        return Code(text, COMPARISON)
+
+    def conditional(self, value: ir.Conditional) -> Code:
+        sides, test = (self.code(value.then), self.code(value.otherwise)), self.code(value.test)
+        bounds = hull(*(side.bounds for side in sides))
+        if not self.is_array(value.test):
+            return Code(f"{sides[0].tight(1)} if {test.tight(1)} else {sides[1].text}", 0, bounds)
+        risks = can_fault(value.then), can_fault(value.otherwise)
+        listed = ", ".join("lambda: " * risk + side.text for risk, side in zip(risks, sides))
+        return Code(
+            f"dp.{'choose' if any(risks) else 'where'}({test.text}, {listed})", ATOM, bounds
+        )
+
+    def reduction(self, value: ir.Reduce) -> Code:
+        indexes, span, name = ir.indexes_of(value), value.span, value.function
+        tests = tuple(clause for clause in value.clauses if isinstance(clause, ir.Expr))
+        body = value.body
+        if name in ("any", "all"):
+            found = body if name == "any" else ir.Call(span, ir.BOOL, "not_", (body,))
+            body, tests = ir.Logic(span, ir.BOOL, "and", (*tests, found)), ()
+        with self.over(indexes):
+            cell = self.code(as_number(body) if name == "sum" and not tests else body)
+            keep = [self.code(ir.Logic(span, ir.BOOL, "and", tests))] if tests else []
+        listed = ", ".join([self.sets(indexes), *map(self.function_of(indexes), [cell, *keep])])
+        if name in ("any", "all", "sum"):
+            text = f"dp.{'sum' if name == 'sum' else 'any'}({listed})"
+            return Code(f"dp.not_({text})" if name == "all" else text)
+        default = self.code(value.default) if value.default else Code("", ATOM, cell.bounds)
+        listed += f", default={default.text}" * bool(value.default)
+        return Code(f"dp.extreme({name!r}, {listed})", ATOM, hull(cell.bounds, default.bounds))
+
+    def table(self, array: ir.Array) -> Code:
+        sets = self.sets(array.indexes)
+        if ir.find(array, ir.Entry):
+            cell = self.code(array.cell)
+            cells = self.writer.flat(cell.text, array.indexes)
+        else:
+            with self.over(array.indexes):
+                cell = self.code(array.cell)
+            cells = self.function_of(array.indexes)(cell)
+        return Code(f"dp.table({sets}, {cells})", ATOM, cell.bounds)
+
+    def sets(self, indexes: Sequence[ir.Symbol]) -> str:
+        return tuple_of(self.writer.name(index.over) for index in indexes)
+
+    def function_of(self, indexes: Sequence[ir.Symbol]) -> Callable[[Code], str]:
+        return lambda code: f"lambda {', '.join(self.writer.names(indexes))}: {code.text}"

@@ -1,0 +1,92 @@
+"""Runs an action on arrays: screens its options, and tries them in each state, within a budget."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from vhd.compiler.support.dp.frontier import Frontier
+from vhd.compiler.support.dp.history import History, Visit
+from vhd.compiler.support.dp.layout import Layout
+from vhd.compiler.support.dp.options import Options
+from vhd.compiler.support.dp.points import Point
+from vhd.compiler.support.dp.stretch import Stretch
+from vhd.compiler.support.effort import OverBudget, projected_rows
+
+CHUNK = 1 << 15  # rows at a time, so that a stretch's arrays stay in cache
+CHUNK_CELLS = 1 << 18  # the same, for rows times the cells of their widest generator or table
+
+# Freeing one large block makes glibc keep later ones, instead of faulting in fresh pages for each.
+np.empty(3 << 20)
+
+Screen = Callable[[Point], None]
+
+
+def chunk_size(width: int) -> int:
+    return max(1, min(CHUNK, CHUNK_CELLS // width))
+
+
+class Visits(Stretch):
+    def __init__(self, budget: float) -> None:
+        super().__init__()
+        self.budget, self.history = budget, History()
+        self.visits_left = 0  # to a decision, at most
+        self.sizes: dict[str, list[int]] = {}  # the rows of each visit to each action
+        self.screened: dict[str, tuple[Options, Frontier | None]] = {}
+
+    def choices(
+        self, options: Options, layout: Layout, size: int, once: Screen | None, each: Screen | None
+    ) -> Frontier | None:
+        """The options that pass the screens, and the best of those that pass on the same values."""
+        name, weight = options.action, max(1, len(options.cells) // 4)
+        if name not in self.screened or self.screened[name][0] is not options:
+            cost = min(options.count, 2**100) * weight
+            if not self._affords(cost, cost):
+                raise _refusal(name, f"about 2 ** {options.count.bit_length() - 1} options", cost)
+            self.screened[name] = options, self._screen(options.chunks(layout, size), once)
+        choices = self.screened[name][1]
+        if not choices or not each:
+            return choices
+        cost = choices.size * weight
+        if not self._affords(cost, outlook := cost * (self.visits_left + 1)):
+            raise _refusal(name, f"{choices.size:,} options at each decision", outlook)
+        return self._screen(choices.chunks(size), each)
+
+    def _screen(self, chunks: Iterable[Frontier], screen: Screen | None) -> Frontier | None:
+        """Options take the place of states here, and their numbers that of trails."""
+        kept = Point()
+        for options in chunks:
+            if screen:
+                self.begin(options)
+                screen(kept)
+            else:
+                kept.add(options)
+        return kept.merged() if kept.parts else None
+
+    def visit(
+        self,
+        here: Frontier,
+        options: Options,
+        choices: Frontier,
+        size: int,
+        play: Callable[[], None],
+    ) -> None:
+        sizes = self.sizes.setdefault(options.action, [])
+        sizes.append(choices.size * here.size)
+        if not self._affords(sizes[-1], outlook := projected_rows(sizes, self.visits_left)):
+            many = f"{choices.size:,} options in each of {here.size:,} states, and more to come"
+            raise _refusal(options.action, many, outlook)
+        for some in choices.chunks(size):
+            for states in here.chunks(max(1, size // some.size)):
+                first = self.history.numbered(Visit(options, some.trails, states.trails))
+                self.begin(states, some, first)
+                play()
+
+    def _affords(self, rows: int, outlook: float) -> bool:
+        self.budget -= rows
+        return outlook <= self.budget + rows
+
+
+def _refusal(action: str, many: str, outlook: float) -> OverBudget:
+    error = OverBudget(f"too large for the DP: `{action}` has {many}")
+    error.outlook = outlook
+    return error
