@@ -7,6 +7,7 @@ form, so a new one needs only `scalar`, `array` and `result`.
 
 import math
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -255,7 +256,7 @@ _TABLE = [
         "exp", "exp", 1, "real", math.exp,
         array=lambda np, x: np.exp(x),
         bounds=lambda a: (0, math.inf),
-        invalid=lambda np, x: np.isinf(np.exp(x)),
+        invalid=lambda np, x: x > math.log(sys.float_info.max),
     ),
     Builtin(
         "log", "log", 1, "real", numbers.log,

@@ -1,4 +1,4 @@
-"""The differential test at length: python -m tests.differential.campaign FIRST_SEED COUNT [loops]"""
+"""The differential test at length: python -m tests.differential.campaign FIRST COUNT [loops]"""
 
 import os
 import random

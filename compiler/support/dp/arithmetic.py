@@ -13,7 +13,7 @@ import numpy as np
 
 from vhd.compiler.support import numbers
 from vhd.compiler.support.builtins import BUILTINS, Builtin
-from vhd.compiler.support.dp.integers import Array, check_range, extent, magnitude
+from vhd.compiler.support.dp.integers import INT_LIMIT, Array, check_range, extent, magnitude
 from vhd.compiler.support.dp.tables import Table
 from vhd.compiler.support.numbers import Fault, Value
 
@@ -191,9 +191,11 @@ def _method(builtin: Builtin) -> object:
         values = builtin.array(np, *operands)
         if builtin.result != "int":
             return values
-        is_finite = np.isfinite(values)
-        self.fail_if(~is_finite, builtin.scalar, *operands)
-        return self.checked(np.where(is_finite, values, 0.0)).astype(np.int64)
+        if not magnitude(values) <= INT_LIMIT:
+            is_finite = np.isfinite(values)
+            self.fail_if(~is_finite, builtin.scalar, *operands)
+            values = self.checked(np.where(is_finite, values, 0.0))
+        return values.astype(np.int64)
 
     return method
 

@@ -24,7 +24,7 @@ def best_rows(words: Sequence[Array], scores: Array, expected: int, salt: int = 
     best = np.empty(high - low + 1 if dense else 1 << bits)
     best.fill(-np.inf)
     np.maximum.at(best, slots, scores)
-    winners = (scores >= best[slots]).nonzero()[0]
+    winners: Array = (scores >= best[slots]).nonzero()[0]
     won, table = slots[winners], best.view(np.int64)
     table[won] = winners
     winners = winners[table[won] == winners]

@@ -22,7 +22,8 @@ BATCH = 32  # independent rounds of a `for` at a time
 
 _ONE_OPTION = np.zeros(1, np.int64)
 
-OneRow, AllRows = Callable[..., None], Callable[[], None]
+OneRow = Callable[..., None]
+AllRows = Callable[[], None]
 
 
 def solve(
