@@ -36,12 +36,13 @@ class Route:
 
     def describe(self) -> str:
         what = "it" if self.exact else f"`{self.shown}`"
+        verb = "is copied into" if self.exact else "affects"
         text = {
             "probe": f"the probe `{self.tool}` reveals {what}",
             "reveal": f"{f'the action `{self.tool}`' if self.tool else 'play'} reveals {what}",
             "say": f'it decides whether "{self.shown}" is said',
             "branch": f"it decides {self.shown}",
-        }.get(self.kind, f"it affects the visible {self.kind} `{self.shown}`")
+        }.get(self.kind, f"it {verb} the visible {self.kind} `{self.shown}`")
         carriers = [f"`{symbol.name}`" for symbol in self.through if symbol.name != self.shown]
         return f"{text}, through {', '.join(carriers)}" if carriers else text
 
@@ -49,11 +50,8 @@ class Route:
 def find_routes(family: ir.Family) -> dict[ir.Symbol, list[Route]]:
     """For each hidden param, state and total, as declared, its routes in source order."""
     graph = _Graph()
-    for define in (*family.drawn, *family.initial):
-        graph.flow(ir.mentions(define.value), define.symbol, define.span, "")
-    for level in family.levels:
-        for define in level.overrides:
-            graph.flow(ir.mentions(define.value), define.symbol, define.span, "")
+    for define in ir.find((family.drawn, family.initial, family.levels), ir.Define):
+        graph.flow(define.value.cell, set(), define.symbol, define.span, "")
     for probe in family.probes:
         graph.block(probe.body, set(), probe.name, "probe")
     graph.block(family.play, set(), "", "reveal")
@@ -80,9 +78,15 @@ class _Graph:
         for source in sources:
             self.ends[source].append(route)
 
-    def flow(self, sources: set[ir.Symbol], target: ir.Symbol, span: Span, tool: str) -> None:
+    def flow(
+        self, value: ir.Expr, guards: set[ir.Symbol], target: ir.Symbol, span: Span, tool: str
+    ) -> None:
+        sources = ir.mentions(value) | guards
         if target.visible and target.kind in ("param", "state", "total"):
-            self.end(sources, Route(target.kind, target.name, tool, span))
+            route = Route(target.kind, target.name, tool, span)
+            if target.kind == "param" and isinstance(value, ir.Ref):
+                self.end({value.symbol}, evolve(route, exact=True))
+            self.end(sources, route)
         else:
             for source in sources:
                 self.feeds[source].append(target)
@@ -94,10 +98,10 @@ class _Graph:
                 self.end(guards, Route("branch", EFFECTS[type(statement)], tool, span))
             match statement:
                 case ir.Define():
-                    self.flow(ir.mentions(statement.value), statement.symbol, span, tool)
+                    self.flow(statement.value.cell, set(), statement.symbol, span, tool)
                 case ir.Update(target=target):
-                    sources = ir.mentions((statement.value, target.indices)) | guards
-                    self.flow(sources, target.symbol, span, tool)
+                    where = ir.mentions(target.indices) | guards
+                    self.flow(statement.value, where, target.symbol, span, tool)
                 case ir.Reveal(target=target):
                     route = Route(reveal, target.symbol.name, tool, span)
                     self.end({target.symbol}, evolve(route, exact=True))

@@ -9,7 +9,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from vhd.compiler.compare.algebra import Algebra
@@ -60,7 +60,7 @@ class Cases:
             values = _ints_between(start, end) if whole else None
             if start >= end or values == [] or (whole and not side and turning % 1):
                 continue
-            case = self._replaced(term, lambda each: self._decided(each, hinge, side))  # noqa: B023
+            case = self._replaced(term, partial(self._decided, hinge, side))
             if values:
                 case = self._with_value(case, quantity, values[0])
             if not self._vanishes(case, {**known, quantity: (start, end)} if side else known):
@@ -104,7 +104,7 @@ class Cases:
         quantity = self.algebra.polynomial({m: int(each / unit) for m, each in factors.items()})
         return Hinge(quantity, -term.parts.get((), 0) / unit, sign)
 
-    def _decided(self, atom: Atom, hinge: Hinge, side: int) -> Term | None:
+    def _decided(self, hinge: Hinge, side: int, atom: Atom) -> Term | None:
         """What an atom is when the quantity is on this side of the turning point, if that tells."""
         a = self.algebra
         if not (atom.boolean or atom.operator == "min"):

@@ -1,14 +1,12 @@
 """Compares play and the probes: the facts say whether they differ, and the listings say where."""
 
 from collections.abc import Iterator
-from itertools import combinations
-
-from attrs import evolve
+from itertools import chain, combinations
 
 from vhd.compiler import ir
-from vhd.compiler.compare.changes import Change, Kind, listed
+from vhd.compiler.compare.changes import Change, Kind
 from vhd.compiler.compare.identities import Identities
-from vhd.compiler.compare.leaks import revealed_secrets
+from vhd.compiler.compare.leaks import Secrets
 from vhd.compiler.compare.listing import Line, list_lines
 from vhd.compiler.compare.loops import facts_of
 from vhd.compiler.compare.pairing import Pairing, match
@@ -43,7 +41,7 @@ class _Explanation:
         self.totals = {
             pairing.keys[s] for f in (pairing.old, pairing.new) for s in f.declared("total")
         }
-        self.secrets = revealed_secrets(pairing)
+        self.secrets = Secrets(pairing, identities)
         self.blamed: list[Line] = []
         self.matching = match(
             [line for line in self.old if line.role not in ("inlined", "test")],
@@ -79,7 +77,7 @@ class _Explanation:
         return effects
 
     def edited(self) -> Iterator[Change]:
-        say, conditions = self.say, dict[tuple[Span, Span, str], list[Line]]()
+        say, conditions = self.say, dict[tuple[Span, Span, str], list[tuple[Line, Line]]]()
         for old, new in self.matching.pairs:
             places = old.node.span, new.node.span
             same = len(old.form) == len(new.form) and all(
@@ -89,35 +87,15 @@ class _Explanation:
                 for kind, subjects in self.effects(old, new).items():
                     what = say.moved(old, new) if same else say.rewritten(old, new)
                     change = Change(kind, say.with_effect(what, new, subjects), *places)
-                    yield change if self.narrows(old, new) else self.flagged(change, subjects)
+                    yield self.secrets.flagged(change, subjects, [(old, new)])
             if not self.identities.equal(old.guard, new.guard) and new.role not in _PARTS:
-                conditions.setdefault(say.condition(old, new), []).extend([old, new])
+                conditions.setdefault(say.condition(old, new), []).append((old, new))
             if same and old.words != new.words and {WORDS, REASON} & self.differing:
                 yield Change("wording", say.reworded(old, new), *places)
-        for (before, after, what), lines in conditions.items():
-            for kind, subjects in self.effects(*lines).items():
+        for (before, after, what), pairs in conditions.items():
+            for kind, subjects in self.effects(*chain(*pairs)).items():
                 change = Change(kind, say.with_effect(what, None, subjects), before, after)
-                pairs = zip(lines[::2], lines[1::2])
-                narrows = all(
-                    self.narrows(*pair) for pair in pairs if pair[1].subjects & {*subjects}
-                )
-                yield change if narrows else self.flagged(change, subjects)
-
-    def narrows(self, old: Line, new: Line) -> bool:
-        """Whether a `reveal` shows no cell that it did not."""
-        if new.role != "reveal" or (old.target, old.context) != (new.target, new.context):
-            return False
-        before, after = (self.algebra.multiply(n.guard, n.cells) for n in (old, new))
-        return self.identities.equal(self.algebra.multiply(before, after), after)
-
-    def flagged(self, change: Change, subjects: list[Subject]) -> Change:
-        """A route that was open before is a new one, if it may now carry something else."""
-        secrets = dict.fromkeys(name for s in subjects for name in self.secrets.get(s, ()))
-        if not secrets:
-            return change
-        names = listed([f"`{name}`" for name in secrets])
-        message = f"{change.message} This may tell the player more of the hidden {names}."
-        return evolve(change, message=message, new_route=True)
+                yield self.secrets.flagged(change, subjects, pairs)
 
     def unmatched(self) -> Iterator[Change]:
         pairing = self.pairing
@@ -135,11 +113,8 @@ class _Explanation:
             for kind, subjects in self.effects(line).items():
                 what = self.say.with_effect(self.say.alone(line, added), line, subjects)
                 change = Change(kind, what, *self.places(line), "added" if added else "removed")
-                yield (
-                    change
-                    if line.role == "reveal" and not added
-                    else self.flagged(change, subjects)
-                )
+                closes = line.role == "reveal" and not added
+                yield change if closes else self.secrets.flagged(change, subjects)
 
     def places(self, line: Line) -> tuple[Span, Span]:
         """Its own, and that of its partner or of the last line before it that has one."""
@@ -167,7 +142,7 @@ class _Explanation:
             for kind, subjects in self.effects(first, second).items():
                 reported |= {first, second}
                 change = Change(kind, self.say.with_effect(what, None, subjects), *places)
-                yield self.flagged(change, subjects)
+                yield self.secrets.flagged(change, subjects)
 
     def interfere(self, a: Line, b: Line) -> bool:
         if self.algebra.multiply(a.guard, b.guard) is self.algebra.zero:
@@ -222,7 +197,7 @@ class _Explanation:
                 lines.sort(key=lambda n: (n.role != "inlined", n.role in ("start", "loop")))
             line = (lines or self.new)[0]
             change = Change(self.kind(subject), self.say.unproved(subject), *self.places(line))
-            yield self.flagged(change, [subject])
+            yield self.secrets.flagged(change, [subject])
 
 
 _PARTS = ("action", "bounds", "default", "let")  # whose conditions other lines answer for

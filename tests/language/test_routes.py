@@ -54,7 +54,7 @@ def routes_of_secret(played="", declared=""):
         (
             "",
             "visible param hint: int = 0\nlevel easy: hint = secret",
-            ["it affects the visible param `hint`"],
+            ["it is copied into the visible param `hint`"],
         ),
         ("", "visible state start: int = secret", ["it affects the visible state `start`"]),
         ("paid += secret", "", ["it affects the visible total `paid`"]),

@@ -169,3 +169,16 @@ def test_another_formula_for_a_revealed_local_is_a_new_route_only_if_it_reads_hi
 def test_the_bounds_of_a_probe_are_a_constraint(bounds):
     old, new = (probing("let x = mood > k; reveal x", f"k: int in {b}") for b in ("0..3", bounds))
     assert kinds(old, new) == {"constraint"}
+
+
+def test_a_clue_that_loses_its_noise_is_a_new_route():
+    noisy, exact = (
+        shop(
+            "gain += n",
+            "visible state a",
+            f"visible param clue[k in Item]: int = {rule}\nvisible state a",
+        )
+        for rule in ("want[k, 1] + randint(0, 1)", "want[k, 1]")
+    )
+    assert changes(noisy, exact)[0].new_route
+    assert kinds(exact, noisy) == {"distribution"}
