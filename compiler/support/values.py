@@ -3,13 +3,16 @@
 import json
 import re
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from numbers import Integral, Real
 
 from vhd.compiler.errors import did_you_mean
 from vhd.compiler.support.numbers import Value
 
 MAX_TEXT = 2_000_000  # characters in an argument that arrives as a string
+MAX_HINTED = 1000  # members that are searched for one like a misspelt name
 EXPECTED = {"bool": "true or false", "int": "a whole number", "real": "a finite number"}
 # What needs no reading: a value of just this type, between these.
 _PLAIN: dict[str, tuple[type, Value, Value]] = {
@@ -21,13 +24,16 @@ _NUMBER = re.compile(r"[+-]?(\d{1,300}(\.\d{0,300})?|\.\d{1,300})([eE][+-]?\d{1,
 
 
 class Misfit(Exception):
-    def __init__(self, expected: str, found: str) -> None:
-        self.expected, self.found = expected, found
+    """Its hint is slow to find, and a caller may have another way to read the value."""
+
+    def __init__(self, expected: str, found: str, hint: Callable[[], str] = str) -> None:
+        self.expected, self.found, self.hint = expected, found, hint
         self.cell: list[object] = []
 
     def about(self, name: str) -> str:
-        cell = f"[{', '.join(map(str, self.cell))}]" if self.cell else ""
-        return f"`{name}{cell}`: expected {self.expected}, but got {self.found}"
+        cell, hint = f"[{', '.join(map(str, self.cell))}]" if self.cell else "", self.hint()
+        found = f"{self.found}; {hint}" if hint else self.found
+        return f"`{name}{cell}`: expected {self.expected}, but got {found}"
 
 
 class _Brief(reprlib.Repr):
@@ -58,12 +64,12 @@ class Sets:
         self.named: dict[str, list[str]] = {}  # the sets whose names were given
         self._labels: dict[str, Sequence[str | int]] = {}
         self._texts: dict[str, dict[int, str]] = {}
-        self._positions: dict[str, dict[object, int]] = {}
+        self._positions: dict[str, dict[str, int]] = {}
         self._plain = dict(_PLAIN)
 
     def add(self, name: str, size: int, ordered: bool, names: list[str] | None) -> range:
         members = self.ranges[name] = range(ordered, ordered + size)
-        self._plain[name] = int, 0, size + 1 if ordered else 0
+        self._plain[name] = (int, 0, size + 1 if ordered else 0)  # others go by name
         if names:
             self.named[name] = names
         return members
@@ -96,8 +102,9 @@ class Sets:
     def read(self, value: Value, kind: str, axes: Sequence[str]) -> Value:
         """Takes the plain meaning of what people and models send, or raises `Misfit`."""
         exact, low, high = self._plain[kind]
+        cell = _scalar if kind in EXPECTED else self._member
         if not axes:
-            return value if type(value) is exact and low < value < high else self._cell(value, kind)
+            return value if type(value) is exact and low < value < high else cell(value, kind)
         items = list(value if type(value) is list else self._items(value, axes[0]))
         if len(items) != (size := len(self.ranges[axes[0]])):
             expected = f"a list of {size}, one for each member of {axes[0]}"
@@ -108,7 +115,7 @@ class Sets:
                 if inner:
                     items[k] = self.read(item, kind, inner)
                 elif not (type(item) is exact and low < item < high):
-                    items[k] = self._cell(item, kind)
+                    items[k] = cell(item, kind)
                 k += 1
         except Misfit as misfit:
             misfit.cell.insert(0, self.labels(axes[0])[k])
@@ -128,25 +135,6 @@ class Sets:
             raise Misfit(expected, f"an object that names {len(by_member)} of them")
         return [by_member[member] for member in self.ranges[axis]]
 
-    def _cell(self, value: object, kind: str) -> Value:
-        if type(value) is str and value in self._positions.get(kind, ()):
-            return self._positions[kind][value]
-        if kind not in EXPECTED:
-            return self._member(value, kind)
-        number = _number(value)
-        if number is None:
-            pass
-        elif kind == "bool":
-            if number in (0, 1):
-                return bool(number)
-        elif isinstance(number, bool):
-            pass
-        elif kind == "real":
-            return float(number)
-        elif isinstance(number, int) or (number.is_integer() and abs(number) <= 2**53):
-            return int(number)
-        raise Misfit(EXPECTED[kind], quoted(value))
-
     def _member(self, value: object, name: str) -> int:
         members = self.ranges[name]
         if members.start:
@@ -154,22 +142,37 @@ class Sets:
             if number is not None and not isinstance(number, bool) and number in members:
                 return int(number)
             raise Misfit(f"a member of {name}, from 1 to {len(members)}", quoted(value))
-        labels = self.labels(name)
         if name not in self._positions:
-            self._positions[name] = dict(zip(labels, members))
-        hint = ""
-        if type(value) is int and quoted(value) in self._positions[name]:  # a name such as "101"
-            value = quoted(value)
-        if isinstance(value, str):
-            if value in self._positions[name]:
-                return self._positions[name][value]
-            typed = value.strip().strip("\"'").casefold()
-            alike = [k for k, label in enumerate(labels) if str(label).casefold() == typed]
-            if len(alike) == 1:
-                return alike[0]
-            hint = did_you_mean(value[:100], map(str, labels[:1000]))
-        shown = ", ".join(map(str, labels[:12])) + ", …" * (len(labels) > 12)
-        raise Misfit(f"a member of {name} ({shown})", quoted(value) + f"; {hint}" * bool(hint))
+            self._positions[name] = dict(zip(map(str, self.labels(name)), members))
+        positions = self._positions[name]
+        # A member may be named "101".
+        text = value if isinstance(value, str) else quoted(value) if type(value) is int else ""
+        if text in positions:
+            return positions[text]
+        typed = text.strip().strip("\"'").casefold()
+        alike = [member for label, member in positions.items() if label.casefold() == typed]
+        if len(alike) == 1:
+            return alike[0]
+        labels = list(islice(positions, MAX_HINTED))
+        shown = ", ".join(labels[:12]) + ", …" * (len(labels) > 12)
+        hint = partial(did_you_mean, text[:100], labels if isinstance(value, str) else ())
+        raise Misfit(f"a member of {name} ({shown})", quoted(value), hint)
+
+
+def _scalar(value: object, kind: str) -> Value:
+    number = _number(value)
+    if number is None:
+        pass
+    elif kind == "bool":
+        if number in (0, 1):
+            return bool(number)
+    elif isinstance(number, bool):
+        pass
+    elif kind == "real":
+        return float(number)
+    elif isinstance(number, int) or (number.is_integer() and abs(number) <= 2**53):
+        return int(number)
+    raise Misfit(EXPECTED[kind], quoted(value))
 
 
 def _number(value: object) -> bool | int | float | None:
