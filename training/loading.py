@@ -1,4 +1,4 @@
-"""Opens a model through the libraries, and reports their refusals as our own errors.
+"""Opens and saves a model through the libraries, and reports their refusals as our own errors.
 
 A model that also reads images, as Qwen3.6 does, is trained with its tokenizer alone.
 """
@@ -48,6 +48,12 @@ def loaded(trainer: Any, model: str, args: Any, **arguments: Any) -> Any:
         return trainer(model, args=args, **arguments)
     except (ImportError, OSError, RuntimeError, ValueError) as error:
         raise DataError(f"cannot set up training for {model}: {error}") from error
+
+
+def save_whole(trainer: Any, folder: Path) -> None:
+    if trainer.is_fsdp_enabled:  # FSDP2 keeps shards by default, and the trainer then saves nothing
+        trainer.accelerator.state.fsdp_plugin.set_state_dict_type("FULL_STATE_DICT")
+    trainer.save_model(str(folder))
 
 
 def copy_processor(model: str, config: Any, folder: Path) -> None:

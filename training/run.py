@@ -15,7 +15,7 @@ from vhd.training import configs, require
 from vhd.training.chat import Chat, template_named
 from vhd.training.environments import Environments
 from vhd.training.folder import Point, RunFolder, staged
-from vhd.training.loading import copy_processor, loaded, published_tokenizer
+from vhd.training.loading import copy_processor, loaded, published_tokenizer, save_whole
 from vhd.training.recipe import Recipe
 from vhd.training.rollout import opening
 from vhd.training.tiny_model import save_tiny_model, tiny_tokenizer
@@ -136,7 +136,7 @@ class Run:
         with suppress(NothingLeft):
             trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
         with staged(self.folder.final, trainer.accelerator) as scratch:
-            trainer.save_model(str(scratch))
+            save_whole(trainer, scratch)
             if trainer.accelerator.is_main_process:
                 copy_processor(model, self.config, scratch)
         step = trainer.state.global_step

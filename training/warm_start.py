@@ -21,7 +21,7 @@ from vhd.runtime.players import player_steps
 from vhd.runtime.problem import Step
 from vhd.training.chat import Chat
 from vhd.training.environments import Environments
-from vhd.training.loading import loaded
+from vhd.training.loading import loaded, save_whole
 from vhd.training.recipe import Play
 from vhd.training.rollout import Rollout, opening
 
@@ -83,7 +83,7 @@ def warm_start(model: str, tokenizer: Any, rows: datasets.Dataset, config: Any, 
     trainer.train()
     folder = Path(config.output_dir)
     adapter = folder / "adapter"
-    trainer.save_model(str(adapter if lora else folder))
+    save_whole(trainer, adapter if lora else folder)
     trainer.accelerator.free_memory()
     if lora and trainer.is_world_process_zero():
         options = {**(config.model_init_kwargs or {}), "device_map": None}

@@ -24,6 +24,7 @@ from vhd import DataError, SpecError
 from vhd.runtime.episode import Episode
 from vhd.runtime.regret import dense_return
 from vhd.training import Environments
+from vhd.training.loading import save_whole
 
 
 def watched(recipe):
@@ -239,6 +240,20 @@ def test_the_papers_kind_of_model_trains_and_can_then_be_served(
     assert (logged(recipe.output, "loss"), logged(recipe.output, "aux_loss")) == ([0], [])
     for saved in (run.folder.warm_start, run.folder.final):
         assert (saved / "preprocessor_config.json").read_text() == "{}"
+
+
+def test_a_model_sharded_by_fsdp2_is_saved_whole(model, tmp_path):
+    from accelerate import FullyShardedDataParallelPlugin
+    from transformers import AutoModelForCausalLM, Trainer, TrainingArguments
+
+    config = TrainingArguments(str(tmp_path), use_cpu=True)
+    trainer = Trainer(AutoModelForCausalLM.from_pretrained(model), config)
+    # FSDP needs GPUs, so only its settings are real.
+    state = SimpleNamespace(fsdp_plugin=FullyShardedDataParallelPlugin(fsdp_version=2))
+    trainer.accelerator = SimpleNamespace(state=state, get_state_dict=torch.nn.Module.state_dict)
+    trainer.is_fsdp_enabled = True
+    save_whole(trainer, tmp_path / "final")
+    assert weights(tmp_path / "final").keys() == weights(model).keys()
 
 
 def test_a_users_own_script_takes_the_environments(plain, model, tmp_path):
