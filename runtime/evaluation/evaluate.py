@@ -8,8 +8,9 @@ from typing import Any, Protocol
 from vhd.compiler.errors import DataError
 from vhd.runtime.datasets.reading import Dataset, open_dataset
 from vhd.runtime.episode import FORMS
-from vhd.runtime.evaluation.records import Job, environments, jobs
-from vhd.runtime.evaluation.runs import Run, open_run, writing_run
+from vhd.runtime.evaluation.jobs import Job, environments, jobs
+from vhd.runtime.evaluation.runs import Run, open_run
+from vhd.runtime.evaluation.writing import writing_run
 from vhd.runtime.journal import Row
 
 Progress = Callable[[int, int], None]  # told how many episodes are done, and of how many

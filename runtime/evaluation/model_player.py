@@ -6,7 +6,8 @@ from typing import Any
 from attrs import asdict, frozen
 
 from vhd.runtime.datasets.reading import Dataset
-from vhd.runtime.evaluation.records import SERVER_ERROR, Job
+from vhd.runtime.evaluation.jobs import Job
+from vhd.runtime.evaluation.records import SERVER_ERROR
 from vhd.runtime.evaluation.transcripts import Transcript
 from vhd.runtime.journal import Row
 from vhd.runtime.messages import Completion

@@ -7,7 +7,7 @@ from typing import Any
 
 from vhd.compiler.errors import DataError, did_you_mean
 from vhd.runtime.datasets.reading import Dataset
-from vhd.runtime.evaluation.records import Job
+from vhd.runtime.evaluation.jobs import Job
 from vhd.runtime.evaluation.transcripts import Transcript, text_message
 from vhd.runtime.journal import Row
 from vhd.runtime.players import PLAYERS, player_steps

@@ -11,9 +11,11 @@ from vhd.compiler.errors import DataError
 from vhd.compiler.support.numbers import equal
 from vhd.runtime.datasets.reading import Dataset
 from vhd.runtime.evaluation.evaluate import Progress
-from vhd.runtime.evaluation.records import SERVER_ERROR, Job, Record, environments
-from vhd.runtime.evaluation.runs import MANIFEST, Run, writing_run
+from vhd.runtime.evaluation.jobs import Job, environments
+from vhd.runtime.evaluation.records import SERVER_ERROR, Record
+from vhd.runtime.evaluation.runs import MANIFEST, Run
 from vhd.runtime.evaluation.transcripts import Transcript
+from vhd.runtime.evaluation.writing import writing_run
 from vhd.runtime.journal import Row
 
 # What the server or the Python tool did, which replay has no means to check.

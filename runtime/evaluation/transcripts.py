@@ -9,7 +9,8 @@ from attrs import asdict
 
 from vhd.compiler.errors import OptimumBeaten
 from vhd.runtime.episode import Reply
-from vhd.runtime.evaluation.records import Job, Record
+from vhd.runtime.evaluation.jobs import Job
+from vhd.runtime.evaluation.records import Record
 from vhd.runtime.instance import Instance
 from vhd.runtime.journal import Row
 from vhd.runtime.messages import Message

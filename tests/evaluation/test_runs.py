@@ -11,7 +11,8 @@ from tests.helpers import ROOT, run
 from tests.mock_server import MockServer
 from tests.scripted_model import ScriptedModel, small_dataset
 from vhd.runtime.evaluation.replay import rescore
-from vhd.runtime.evaluation.runs import open_run, writing_run
+from vhd.runtime.evaluation.runs import open_run
+from vhd.runtime.evaluation.writing import writing_run
 
 
 def rows_in(folder):

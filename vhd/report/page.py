@@ -14,7 +14,8 @@ from vhd.report.steps import View, episode_view
 from vhd.runtime.datasets.reading import Dataset
 from vhd.runtime.evaluation.comparison import compare
 from vhd.runtime.evaluation.evaluate import Progress
-from vhd.runtime.evaluation.records import Job, Record, environments
+from vhd.runtime.evaluation.jobs import Job, environments
+from vhd.runtime.evaluation.records import Record
 from vhd.runtime.evaluation.reference_player import ReferencePlayer
 from vhd.runtime.evaluation.runs import Run
 from vhd.runtime.evaluation.scores import (

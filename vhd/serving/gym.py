@@ -13,7 +13,7 @@ from vhd.compiler.support.values import unwrapped
 from vhd.runtime.datasets.manifest import MANIFEST
 from vhd.runtime.datasets.reading import Dataset, open_dataset
 from vhd.runtime.episode import Episode
-from vhd.runtime.evaluation.records import environments
+from vhd.runtime.evaluation.jobs import environments
 from vhd.runtime.family import Family, load
 from vhd.runtime.instance import Instance
 from vhd.runtime.plans import read_plan

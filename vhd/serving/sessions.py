@@ -11,9 +11,9 @@ from attrs import define, field
 from vhd.compiler.errors import VhdError
 from vhd.runtime.datasets.reading import Dataset
 from vhd.runtime.episode import Reply
-from vhd.runtime.evaluation.records import Job, environments
-from vhd.runtime.evaluation.runs import RunWriter
+from vhd.runtime.evaluation.jobs import Job, environments
 from vhd.runtime.evaluation.transcripts import Transcript
+from vhd.runtime.evaluation.writing import RunWriter
 from vhd.runtime.journal import Row
 from vhd.runtime.messages import Message
 

@@ -8,7 +8,7 @@ import click
 
 import vhd
 from vhd.runtime.episode import FORMS
-from vhd.runtime.evaluation.runs import writing_run
+from vhd.runtime.evaluation.writing import writing_run
 from vhd.runtime.journal import Row
 from vhd.serving.sessions import IDLE_SECONDS, MAX_EPISODES, Sessions
 
