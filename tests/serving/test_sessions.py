@@ -56,7 +56,8 @@ def test_calls_sent_together_wait_for_python_and_keep_their_order(dataset):
 def test_a_cancelled_call_ends_before_the_next_begins(dataset, monkeypatch):
     sessions, instance = Sessions(dataset), dataset[0]
     session = sessions.open(instance.id)
-    monkeypatch.setattr(Sandbox, "run", lambda *_: time.sleep(0.2) or (True, {"output": ""}))
+    run_code = Sandbox.run
+    monkeypatch.setattr(Sandbox, "run", lambda *given: time.sleep(0.2) or run_code(*given))
 
     async def impatient():
         with pytest.raises(TimeoutError):
