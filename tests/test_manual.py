@@ -27,10 +27,12 @@ def test_python_examples_run(page, tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out
 
 
-def test_command_examples_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["docs/commands.md", "docs/audit.md"])
+def test_command_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for line in "".join(blocks("docs/commands.md", "sh")).splitlines():
-        result = run(*shlex.split(line.replace("-n 100", "-n 4"))[1:], typed="quit")
+    for line in "".join(blocks(page, "sh")).splitlines():
+        fewer = ["-n", "4"] * line.startswith(("vhd generate", "vhd audit"))  # the last one counts
+        result = run(*shlex.split(line)[1:], *fewer, typed="quit")
         assert result.exit_code == 0, f"{line}: {result.output}"
 
 
