@@ -17,6 +17,18 @@ def example(name):
     return vhd.load(EXAMPLES / f"{name}.vhd")
 
 
+def twins(name):
+    """Two instances of an example that differ only in what has not been shown as play starts."""
+    family = example(name)
+    instance, other = family.sample(1), family.sample(2).data
+    hidden = [key for key, about in family.interface["params"].items() if not about["visible"]]
+    if name == "stopping":  # its first offer is shown before any call
+        other["offer"][0] = instance.data["offer"][0]
+    twin = family.solve(instance.data | {key: other[key] for key in hidden})
+    assert twin.optimum != instance.optimum
+    return instance, twin
+
+
 def spec(text):
     return vhd.loads(dedent(text).lstrip("\n"))
 

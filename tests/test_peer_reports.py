@@ -15,7 +15,7 @@ from itertools import permutations
 import pytest
 
 import vhd
-from tests.helpers import EXAMPLE_NAMES, example, played, spec
+from tests.helpers import EXAMPLE_NAMES, example, played, spec, twins
 from tests.setter.wardrobe import LAYOUTS, skin_of, written
 
 ERRANDS = """
@@ -110,13 +110,7 @@ def test_no_schema_in_any_layout_has_a_choice_of_types(name):
 
 @pytest.mark.parametrize("name", EXAMPLE_NAMES)
 def test_no_layout_shows_a_hidden_value_before_a_call_earns_it(name):
-    family = example(name)
-    instance, other = family.sample(1), family.sample(2).data
-    hidden = [key for key, about in family.interface["params"].items() if not about["visible"]]
-    if name == "stopping":  # its first offer is shown before any call
-        other["offer"][0] = instance.data["offer"][0]
-    twin = family.solve(instance.data | {key: other[key] for key in hidden})
-    assert twin.optimum != instance.optimum
+    instance, twin = twins(name)
 
     def free_sights(episode):
         names = [tool["function"]["name"] for tool in episode.tools]

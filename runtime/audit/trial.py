@@ -59,20 +59,19 @@ def run_trial(
         def steps(player: str, play: int = 0) -> list[Step]:
             return player_steps(player, instance, seed * RANDOM_PLAYS + play, level, overrides)
 
-        paths = {"random": [steps("random", k) for k in range(RANDOM_PLAYS)]}
-        paths["blind"] = [steps("blind")]
-        if family.interface["probes"]:
-            paths["probing"] = [steps("probing")]
-        trial.faults += [("paths", fault) for fault in path_faults(instance)]
         problem, rng = instance.problem, Random(f"audit/{seed}")
         with problem.tracing:
-            path = paths.get("probing", paths["blind"])[0]
-            twins, leaks = twin_test(family, instance, path, level, overrides, rng)
-            free = given_away(Seat(problem, level, overrides), rng)
+            paths = {"random": [steps("random", k) for k in range(RANDOM_PLAYS)]}
             for action in family.interface["actions"]:
                 play_by_habit(seat := Seat(problem, level, overrides), action, rng)
                 paths[HABIT + action] = [list(map(problem.step_of, seat.calls))]
-        plays = {player: _average(instance, each) for player, each in paths.items()}
+            planners = ["blind", "probing"] if family.interface["probes"] else ["blind"]
+            paths |= {planner: [steps(planner)] for planner in planners}
+            plays = {player: _average(instance, each) for player, each in paths.items()}
+            trial.faults += [("paths", fault) for fault in path_faults(instance)]
+            path = paths[planners[-1]][0]
+            twins, leaks = twin_test(family, instance, path, level, overrides, rng)
+            free = given_away(Seat(problem, level, overrides), rng)
         trial.faults += [("leaks", leak) for leak in leaks]
         spare = problem.turns - problem.decisions
         trial.measures = Measures(

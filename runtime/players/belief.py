@@ -157,6 +157,7 @@ class Belief:
     def _step(self, site: Cell, other: Cell, reach: dict[Cell, list[Cell]]) -> None:
         """Proposes random numbers near the cell's, or none, which stands for fresh ones."""
         size = self.rng.choice((0.05, 0.25, 0, 0, 0))
+        # Twice, since the remainder of a tiny negative number rounds to 1.
         units = [(u + self.rng.gauss(0, size)) % 1 % 1 for u in site.units] if size else []
         self._propose({site: units}, reach[site])
         # Where a sum or a count is known, one cell can change only if another does too.

@@ -10,7 +10,7 @@ from vhd.runtime.problem import Problem, Run
 
 
 def best_plan(problem: Problem, opening: Sequence[Move]) -> list[Move]:
-    """The best moves after `opening`. None at all, if the guess is one that cannot be played."""
+    """The best moves after `opening`, or an empty list if the guess cannot be played."""
     try:
         run = Run(problem)
         for move in opening:

@@ -20,8 +20,7 @@ from vhd.runtime.players.seat import Key, Seat
 REHEARSALS = 6  # draws that are watched, since what a cell reads may depend on chance
 NUMERIC = ("int", "real")
 
-
-Log = set[Cell]
+Log = set[Cell]  # inside `Prior`, the name `set` is a method
 
 
 class Units(Stream):

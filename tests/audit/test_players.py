@@ -8,7 +8,7 @@ import pytest
 
 import vhd
 from tests.audit.specs import doors, split, trap
-from tests.helpers import EXAMPLE_NAMES, EXAMPLES, ROOT, example, played, spec
+from tests.helpers import EXAMPLE_NAMES, EXAMPLES, ROOT, example, played, spec, twins
 from vhd.runtime.players import HONEST, PLAYERS, player_steps
 from vhd.runtime.players.belief import Belief
 from vhd.runtime.players.seat import Seat
@@ -43,12 +43,7 @@ def test_every_player_finishes_without_a_refusal_in_any_dress(name):
 @pytest.mark.parametrize("name", EXAMPLE_NAMES)
 @pytest.mark.parametrize("player", HONEST)
 def test_a_player_acts_alike_until_it_is_shown_a_difference(name, player):
-    family = example(name)
-    instance, other = family.sample(1), family.sample(2).data
-    hidden = [key for key, about in family.interface["params"].items() if not about["visible"]]
-    if name == "stopping":  # its first offer is shown before any call
-        other["offer"][0] = instance.data["offer"][0]
-    twin = family.solve(instance.data | {key: other[key] for key in hidden})
+    instance, twin = twins(name)
     episodes, compared = (instance.play(), twin.play()), 0
     for step, twin_step in zip(*(player_steps(player, each) for each in (instance, twin))):
         assert step == twin_step
@@ -56,6 +51,14 @@ def test_a_player_acts_alike_until_it_is_shown_a_difference(name, player):
         if len({episode.call(step["action"], step["args"]).text for episode in episodes}) > 1:
             break
     assert compared
+
+
+@pytest.mark.parametrize("name", EXAMPLE_NAMES)
+def test_what_a_seat_is_given_holds_nothing_of_the_hidden_draw(name):
+    """It is a copy of a solved problem, so whatever an engine leaves there would come along."""
+    ours, theirs = (vars(Seat(each.problem, None, {}).public) for each in twins(name))
+    assert ours.pop("sets").ranges == theirs.pop("sets").ranges
+    assert ours == theirs
 
 
 @pytest.mark.parametrize("player", HONEST)

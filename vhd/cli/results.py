@@ -1,7 +1,6 @@
 """Runs as the terminal shows them."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 
 import click
@@ -9,6 +8,7 @@ from attrs import asdict
 from rich.console import Console
 from rich.table import Table
 
+from vhd.runtime import workers
 from vhd.runtime.evaluation.comparison import Change
 from vhd.runtime.evaluation.records import SERVER_ERROR
 from vhd.runtime.evaluation.runs import Run
@@ -19,7 +19,7 @@ ALL = "all families"
 
 
 def workers_for(jobs: int) -> int:
-    return min(os.cpu_count() or 1, 1 + jobs // JOBS_PER_WORKER)
+    return workers.workers_for(jobs, JOBS_PER_WORKER)
 
 
 def show_run(run: Run, as_json: bool) -> None:
