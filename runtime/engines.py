@@ -103,7 +103,8 @@ def by_milp(
     problem: Problem, opening: Sequence[Move], baseline: Value, seconds: float, work: float | None
 ) -> Solution:
     model = problem.spec.artifacts.model
+    default = problem.baseline if baseline is None else lambda: baseline
     value, moves = model.solve(
-        model.unroll, problem.values, problem.value_of, baseline, opening, seconds, work
+        model.unroll, problem.values, problem.value_of, default, opening, seconds, work
     )
     return Solution(value, moves, "milp")

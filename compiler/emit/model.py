@@ -1,11 +1,17 @@
 """Writes `model.py`: `play`, unrolled into a MILP, LP or QP."""
 
+from contextlib import ExitStack
+
 from vhd.compiler import ir
 from vhd.compiler.emit.drawing import draw_body
 from vhd.compiler.emit.masked import Masked
-from vhd.compiler.emit.printer import tuple_of
+from vhd.compiler.emit.printer import ATOM, Printed, tuple_of
 from vhd.compiler.emit.python import imports
 from vhd.compiler.emit.templates import render
+from vhd.compiler.passes.facts import conjuncts
+from vhd.compiler.support.builtins import BUILTINS
+
+MOST_BLOCKS = 12  # Python allows 20
 
 
 def model_module(family: ir.Family) -> str:
@@ -15,6 +21,22 @@ def model_module(family: ir.Family) -> str:
 
 class _Model(Masked):
     machine = "milp"
+
+    def __init__(self, family: ir.Family) -> None:
+        super().__init__(family)
+        self.loop_names: dict[ir.Symbol, str] = {}  # of generators that are written as loops
+
+    def name(self, symbol: ir.Symbol) -> str:
+        return self.loop_names.get(symbol) or super().name(symbol)
+
+    def printed(self, value: ir.Expr) -> Printed:
+        """An array argument is nested lists, as a param is."""
+        if not isinstance(value, ir.Ref) or value.symbol.kind != "argument":
+            return super().printed(value)
+        if not self.varying(value.indices):
+            return self.reference(value), ATOM
+        array = self.invoke("lookup", self.name(value.symbol), self.axes(value.symbol))
+        return f"{array}[{self.listed(value.indices)}]", ATOM
 
     def unroll(self) -> str:
         self.weigh()
@@ -31,12 +53,35 @@ class _Model(Masked):
         is_loop = isinstance(statement, ir.Loop)
         if isinstance(statement, ir.Decision) or (not is_loop and self.varying(statement)):
             self.mark(statement)
-        match statement:
-            case ir.Require(test=ir.Call(function="at_most" | "at_least") as bound):
-                sides = bound.operands[:: 1 if bound.function == "at_most" else -1]
-                self.write(self.invoke("require_at_most", self.listed(sides)), statement)
-            case _:
-                super().statement(statement)
+        if isinstance(statement, ir.Require):
+            self.require(statement.test, statement)
+        else:
+            super().statement(statement)
+
+    def require(self, test: ir.Expr, origin: ir.Require) -> None:
+        """Each part of a conjunction is required apart, so that a comparison is just a row."""
+        for part in conjuncts(test):
+            match part:
+                case ir.Call(function="at_most" | "at_least" | "equal", operands=(a, b)):
+                    sense = repr(BUILTINS[part.function].written)
+                    self.write(
+                        self.invoke("require_that", self.text(a), sense, self.text(b)), origin
+                    )
+                case ir.Reduce(function="all") if self.can_loop(part):
+                    with ExitStack() as blocks:
+                        for clause in part.clauses:
+                            if isinstance(clause, ir.Symbol):  # it may shadow another name
+                                self.loop_names[clause] = self.fresh(f"_{clause.name or 'each'}")
+                            blocks.enter_context(
+                                self.indented(f"{self.clauses([clause])}:", origin)
+                            )
+                        self.require(part.body, origin)
+                case _:
+                    self.write(self.invoke("require", self.text(part)), origin)
+
+    def can_loop(self, reduction: ir.Reduce) -> bool:
+        filters = tuple(clause for clause in reduction.clauses if isinstance(clause, ir.Expr))
+        return not self.varying(filters) and self.depth + len(reduction.clauses) <= MOST_BLOCKS
 
     def stop(self, statement: ir.Statement) -> None:
         self.write("milp.stop()", statement)

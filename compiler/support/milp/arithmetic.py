@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, repeat
+from operator import itemgetter
 
 from vhd.compiler.errors import EngineError
 from vhd.compiler.support import numbers
@@ -12,17 +14,20 @@ from vhd.compiler.support.milp.domains import (
     MAX_TABLE,
     combined,
     denominator_of,
-    union_of,
     values_of,
 )
 from vhd.compiler.support.milp.linear import (
     Linear,
     Quadratic,
+    Terms,
+    Variable,
     interval,
     is_boolean,
     is_finite,
     is_whole,
     total,
+    weighted_total,
+    written_out,
 )
 from vhd.compiler.support.milp.logic import Logic
 from vhd.compiler.support.numbers import Value
@@ -31,6 +36,8 @@ SMALL_TABLE = 64
 
 
 class Arithmetic(Logic):
+    has_choices = False  # whether any value is picked from among several
+
     def picked(
         self,
         label: str,
@@ -38,28 +45,32 @@ class Arithmetic(Logic):
         bounds: tuple[Value, Value],
         write: Callable[[Value, bool, bool], None],
     ) -> Value:
-        """A new value that always equals one of `values`."""
-        listing = (lambda: union_of(values)) if all(map(is_finite, values)) else None
-        whole = all(map(is_whole, values))
-        result = self.derived(label, bounds, whole, listing, lambda: denominator_of(*values), write)
-        for variable in result.terms if type(result) is Linear else ():
-            variable.options = values
+        """A new value that always equals one of `values`. The solver sees a real."""
+        variable = self.variable(label, *bounds, integer=False)
+        self.has_choices |= len(values) > 1
+        variable.options, variable.is_least = values, label == "min"
+        variable.whole, variable.finite = all(map(is_whole, values)), all(map(is_finite, values))
+        result = self.expression(variable)
+        self.define(label, [variable], partial(write, result))
         return result
 
     def least(self, values: Sequence[Value]) -> Value:
         self.learn_bounds()
         values = list({_key(value): value for value in values}.values())
-        spans = [interval(value) for value in values]
-        lowest = min(range(len(values)), key=lambda k: spans[k][1])
-        cap = spans[lowest][1]
-        rivals = [v for k, v in enumerate(values) if spans[k][0] < cap or k == lowest]
+        lows, highs = zip(*map(interval, values))
+        cap = min(highs)
+        lowest = highs.index(cap)
+        rivals = [value for k, value in enumerate(values) if lows[k] < cap or k == lowest]
         if len(rivals) == 1:
             return rivals[0]
 
         def write(result: Value, at_most: bool, at_least: bool) -> None:
             for rival in rivals if at_most else ():
-                self.implies(True, result - rival)
-            if at_least:
+                if type(rival) is Linear:  # any other is the variable's bound
+                    self.row(result - rival)
+            if at_least and self.may_loosen:
+                self.loosened = True
+            elif at_least:
                 picks = [self.binary("pick") for _ in rivals[1:]]
                 picks.append(1 - total(picks))
                 if len(rivals) > 2:
@@ -68,10 +79,7 @@ class Arithmetic(Logic):
                     lead = max(interval(rival - other)[1] for other in rivals)
                     self.implies(pick, self.bounded(rival - result, -math.inf, lead))
 
-        result = self.picked("min", rivals, (min(low for low, _ in spans), cap), write)
-        for variable in result.terms if type(result) is Linear else ():
-            variable.rivals = rivals
-        return result
+        return self.picked("min", rivals, (min(lows), cap), write)
 
     def ceiling(self, values: Sequence[Value]) -> Value:
         return max(interval(value)[1] for value in values)
@@ -81,12 +89,37 @@ class Arithmetic(Logic):
             return super().least_kept(entries)
         # Climb the sorted values for as long as no filter has passed. This is as tight as a
         # hand-written assignment model.
-        ranked = sorted(entries, key=lambda entry: entry[1])
-        steps, none_yet = [ranked[0][1]], True
+        ranked = sorted(entries, key=itemgetter(1))
+        passed: list[Linear] = []
+        rungs: list[tuple[Variable, list[Linear]]] = []
+        rises: Terms = {}
         for (test, value), (_, higher) in pairwise(ranked):
-            none_yet = self.both(none_yet, self.not_(test))
-            steps.append(none_yet * (higher - value))
-        return total(steps)
+            if type(test) is not Linear:
+                break
+            passed.append(test)
+            if higher > value:
+                rung = self.variable("none_yet", 0, 1, integer=False)
+                rung.whole = rung.finite = True
+                rungs.append((rung, passed))
+                rises[rung], passed = higher - value, []
+
+        def write(at_most: bool, at_least: bool) -> None:
+            below: Value = 1
+            for rung, tests in rungs:
+                here = self.expression(rung)
+                if at_least:
+                    self.row(weighted_total([(1, below), (-1, here), *zip(repeat(-1), tests)], 0))
+                if at_most:
+                    for cap in (below, *(1 - test for test in tests)):
+                        self.row(here - cap)
+                below = here
+
+        least = ranked[0][1]
+        if not rises:
+            return least
+        self.define("none_yet", list(rises), write)
+        most = least + sum(rises.values())
+        return Linear(self, rises, least, least, most, type(most) is not float, True)
 
     def switch(self, test: Value, then: Value, otherwise: Value) -> Value:
         self.learn_bounds()
@@ -102,11 +135,11 @@ class Arithmetic(Logic):
 
     def selected(self, options: Sequence[tuple[Value, Value]]) -> Value:
         """The value whose test holds. Exactly one test does."""
-        values = [value for _, value in options]
-        spans = [interval(value) for value in values]
-        bounds = min(low for low, _ in spans), max(high for _, high in spans)
-        if not any(type(value) is Linear for value in values):
-            return self.bounded(total(test * value for test, value in options), *bounds)
+        tests, values = zip(*options)
+        if Linear not in map(type, values):
+            return self.bounded(weighted_total(zip(values, tests), 0), min(values), max(values))
+        lows, highs = zip(*map(interval, values))
+        bounds = min(lows), max(highs)
 
         def write(result: Value, at_most: bool, at_least: bool) -> None:
             for sign in [1] * at_most + [-1] * at_least:
@@ -151,7 +184,9 @@ class Arithmetic(Logic):
         if type(a) is not Linear or type(b) is not Linear:
             return a * b
         if not a.finite and not b.finite:
-            return Quadratic([(1, a, b)], 0)
+            # A variable for a running sum could hide that the objective is convex.
+            a, b = (written_out(a),) * 2 if a is b else (written_out(a), written_out(b))
+            return Quadratic([(1, a, b)], 0) if type(a) is type(b) is Linear else a * b
         self.learn_bounds()
         bounds = BUILTINS["multiply"].bounds(interval(a), interval(b))  # type: ignore[misc]
         assert bounds
@@ -185,7 +220,7 @@ class Arithmetic(Logic):
             bits = [self.variable("bit", 0, 1, integer=True) for _ in range(int(count))]
             parts = [(unit * 2**k, self.expression(bit)) for k, bit in enumerate(bits)]
             link = total([base, -value, *(bit * weight for weight, bit in parts)])
-            self.define("bits", bits, lambda *_: self.row(link, equality=True))
+            self.define("bits", bits, lambda *_: self.row(link, "=="))
             self.known[key] = base, parts
         return self.known[key]  # type: ignore[no-any-return]
 
@@ -208,8 +243,8 @@ class Arithmetic(Logic):
             tests = self.known[key] = dict(zip(outcomes, map(self.expression, group)))
 
             def write(at_most: bool, at_least: bool) -> None:
-                self.row(total(tests.values()) - 1, equality=True)
-                self.row(total(test * k for k, test in tests.items()) - shifted, equality=True)
+                self.row(total(tests.values()) - 1, "==")
+                self.row(total(test * k for k, test in tests.items()) - shifted, "==")
 
             self.define("cases", group, write)
         value.cases = {k + value.constant: test for k, test in self.known[key].items()}

@@ -23,12 +23,13 @@ class Cut(NamedTuple):
 def cut_from(m: Matrices, ray: Array, point: Array) -> Cut | None:
     """None unless the rows, added up with the weights of `ray`, prove that `point` cannot do."""
     ray = np.where(np.isinf(m.floors), np.maximum(ray, 0), ray)
-    entries = m.weights * np.repeat(ray, np.diff(m.starts))
-    summed = np.bincount(m.columns, entries, len(point))
+    summed = m.column_sums(ray)
     easiest = np.where(summed > 0, m.lows, m.highs)
     blamed = m.integers & (m.highs - m.lows == 1) & (summed != 0) & (point != easiest)
     least = np.where(blamed, point, easiest)
-    noise = 1e-15 * (abs(entries) @ abs(least[m.columns]) + abs(ray) @ abs(m.limits))
+    noise = 1e-15 * (
+        abs(m.weights * ray[m.rows]) @ abs(least[m.columns]) + abs(ray) @ abs(m.limits)
+    )
     if summed @ least - ray @ m.limits <= noise:
         return None
     columns = blamed.nonzero()[0].astype(np.int32)

@@ -1,9 +1,10 @@
 """What values a finite expression can take: listed, or as multiples of a fraction."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from fractions import Fraction
 from itertools import product
+from typing import Any
 
 from vhd.compiler.support.milp.linear import Linear, Variable, interval
 from vhd.compiler.support.numbers import Value
@@ -20,7 +21,7 @@ def values_of(value: Value) -> set[Value] | None:
     parts: dict[int, set[Value] | None] = {}
     for variable, weight in value.terms.items():
         if variable.group is None:
-            own = _of_variable(variable)
+            own = _of_variable(variable, value.model)
             parts[id(variable)] = own and {weight * each for each in own}
         elif id(variable.group) not in parts:
             parts[id(variable.group)] = {value.terms.get(member, 0) for member in variable.group}
@@ -38,14 +39,25 @@ def values_of(value: Value) -> set[Value] | None:
     return {kind(each) for each in found if low - slack <= each <= high + slack}
 
 
-def _of_variable(variable: Variable) -> set[Value] | None:
+def _of_variable(variable: Variable, model: Any) -> set[Value] | None:
     if variable.whole and variable.high - variable.low <= 100:
         return set(range(variable.low, variable.high + 1))
     if variable.values and (listed := variable.values()):
         return listed
+    if variable.options and (listed := _of_options(union_of, variable, model)):
+        return set(listed)
     if variable.whole and variable.high - variable.low <= MAX_TABLE:
         return set(range(variable.low, variable.high + 1))
     return None
+
+
+def _of_options(fact: Callable[..., Value], variable: Variable, model: Any) -> Value:
+    """Remembered, since options are built on one another."""
+    if not variable.finite:
+        return None
+    if (fact, variable) not in model.known:
+        model.known[fact, variable] = fact(*variable.options)
+    return model.known[fact, variable]
 
 
 def combined(
@@ -58,7 +70,7 @@ def combined(
     return set(found.values()) if len(found) <= MAX_TABLE else None
 
 
-def union_of(values: Iterable[Value]) -> set[Value] | None:
+def union_of(*values: Value) -> set[Value] | None:
     found: set[Value] = set()
     for value in values:
         if (own := values_of(value)) is None:
@@ -78,7 +90,7 @@ def denominator_of(*values: Value) -> int | None:
         else:
             steps = {value.constant}
             for variable, weight in value.terms.items():
-                own = 1 if variable.whole else variable.denominator and variable.denominator()
+                own = 1 if variable.whole else _of_options(denominator_of, variable, value.model)
                 if not own:
                     return None
                 steps.add(weight / own)

@@ -1,10 +1,10 @@
-"""Hands a lowered model to HiGHS as matrices, which costs far less than going through Pyomo."""
+"""Hands a model to HiGHS as matrices, which costs far less than going through Pyomo."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from signal import SIGINT, default_int_handler, getsignal, signal
-from threading import current_thread, main_thread
+from threading import current_thread, local, main_thread
 from typing import Any, NamedTuple
 
 import highspy
@@ -12,9 +12,6 @@ import numpy as np
 
 from vhd.compiler.errors import EngineError
 from vhd.compiler.support.effort import OverBudget, TimedOut
-from vhd.compiler.support.milp.builder import Lowered
-from vhd.compiler.support.milp.conflicts import Cut, cut_from
-from vhd.compiler.support.milp.linear import Variable
 from vhd.compiler.support.milp.matrices import Matrices
 from vhd.compiler.support.milp.scaling import Array
 
@@ -35,9 +32,9 @@ OPTIONS = {
     "mip_heuristic_run_rens": False,
     "mip_heuristic_run_root_reduced_cost": False,
 }
-PROXIMAL_STEPS = 40
-MAX_CUTS = 200
 _STATUS = highspy.HighsModelStatus
+_BY_ROWS, _MINIMIZE = int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize)
+_TRIANGULAR = int(highspy.HessianFormat.kTriangular)
 
 
 class Effort(NamedTuple):
@@ -46,90 +43,91 @@ class Effort(NamedTuple):
     rescale: bool = True
 
 
-class Outcome(NamedTuple):
-    bound: float  # no plan is better
-    slack: float  # how far a plan that attains the bound may be from it, through round-off
-    solution: dict[Variable, float]
-    rescaled: bool = False
+class _Shared(local):
+    """Each thread keeps one instance of HiGHS, since making one costs half of a small solve."""
 
-
-def optimize(model: Lowered, effort: Effort) -> Outcome | None:
-    """The model's proved optimum, or None if it is infeasible."""
-    return next(outcomes(model, effort, relax=False))
-
-
-def outcomes(model: Lowered, effort: Effort, relax: bool = True) -> Iterator[Outcome | None]:
-    """Optima of ever tighter relaxations, and last of the model itself. None is infeasible.
-
-    Each is a bound, so the first that a replayed plan attains is the optimum. That is often one
-    in which a `min` may fall short, which is the model that an expert would have written.
-    """
-    if not model.variables:
-        yield Outcome(model.constant, 1e-6, {})
-        return
-    if model.squares:
-        yield _quadratic(model, effort)
-        return
-    session = _Session(Matrices(model, effort.rescale), effort)
-    integers = session.matrices.integers
-    if relax and integers.any():
-        yield session.outcome(np.zeros_like(integers))
-        switches = np.array([v.declared == (0, 1) and v.name != "pick" for v in model.variables])
-        if (switches & integers).any() and (integers & ~switches).any():
-            yield session.outcome(switches & integers)
-    yield session.outcome(integers)
-
-
-def _quadratic(model: Lowered, effort: Effort) -> Outcome | None:
-    """Tries each way to pose a QP.
-
-    Units that fit the bounds do not fit an optimum far inside them, and HiGHS fails where it
-    starts from a value that is near 0 without being 0.
-    """
-    for rescale, moved in ((True, False), (True, True), (False, False)):
-        matrices = Matrices(model, effort.rescale and rescale)
-        if moved:
-            matrices.move_origin()
-        try:
-            return _Session(matrices, effort).quadratic_outcome()
-        except EngineError as error:
-            if error.timed_out:
-                raise
-            failure = error
-    raise failure
-
-
-class _Session:
-    def __init__(self, matrices: Matrices, effort: Effort) -> None:
-        self.matrices, self.model, self.effort = matrices, matrices.model, effort
+    def __init__(self) -> None:
         self.highs = highspy.Highs()
-        self.configure(OPTIONS | {"time_limit": float(effort.seconds)})
+
+
+_shared = _Shared()
+
+
+class Solver:
+    """Runs of HiGHS that share a limit on work. Each model that is loaded starts afresh."""
+
+    def __init__(self, effort: Effort, line: int) -> None:
+        self.effort, self.line, self.highs = effort, line, _shared.highs
+        self.configure(OPTIONS)
         self.work_left = math.inf if effort.work is None else effort.work
         self.interrupted = False
-        self.cuts: list[Cut] = []
 
-    def configure(self, options: dict[str, Any]) -> None:
+    def configure(self, options: Mapping[str, Any]) -> None:
         for name, value in options.items():
-            self.checked(self.highs.setOptionValue(name, value), f"the option {name}")
+            self._check(self.highs.setOptionValue(name, value), name)
 
-    def checked(self, status: Any, what: str) -> None:
+    def load(self, m: Matrices, integers: Array) -> None:
+        status = self.highs.passModel(
+            len(m.cost), len(m.limits), len(m.weights), _BY_ROWS, _MINIMIZE, 0.0, m.cost, m.lows,
+            m.highs, m.floors, m.limits, m.starts, m.columns, m.weights, integers.astype(np.int32),
+        )  # fmt: skip
+        self._check(status, "the model")
+
+    def load_hessian(self, hessian: Array) -> None:
+        columns, rows = hessian.nonzero()
+        columns, rows = columns[rows >= columns], rows[rows >= columns]
+        starts = columns.searchsorted(np.arange(len(hessian) + 1)).astype(np.int32)
+        entries = starts, rows.astype(np.int32), hessian[columns, rows]
+        status = self.highs.passHessian(len(hessian), len(rows), _TRIANGULAR, *entries)
+        self._check(status, "the squares")
+
+    def run(self, branching: bool = False) -> Array | None:
+        """An optimal point, or None if there is none that meets the rows."""
+        # Only the MIP solver has a clock of its own. The others count all of an instance's runs.
+        spent = 0.0 if branching else self.highs.getRunTime()
+        self.configure({"time_limit": spent + self.effort.seconds})
+        # A thread's solvers share one scheduler, and fail if it has another number of threads.
+        # So this neither takes the scheduler of the user's own models, nor leaves them its own.
+        self.highs.resetGlobalScheduler(True)
+        try:
+            with self._watched() if branching else nullcontext():
+                self.highs.run()
+        finally:
+            self.highs.resetGlobalScheduler(True)
+        status = self.highs.getModelStatus()
+        if status == _STATUS.kOptimal:
+            return np.array(self.highs.getSolution().col_value)
+        if status in (_STATUS.kInfeasible, _STATUS.kUnboundedOrInfeasible):  # all is bounded
+            return None
+        if status == _STATUS.kTimeLimit:
+            raise TimedOut(
+                f"the MILP proved no optimum within {self.effort.seconds:g} s", self.line
+            )
+        if status == _STATUS.kInterrupt:
+            error = OverBudget("the MILP is far from a proof after a trial", self.line)
+            error.outlook = self.highs.getInfo().mip_gap
+            raise error
+        reason = self.highs.modelStatusToString(status)
+        raise EngineError(f"the MILP proved no optimum: HiGHS reports `{reason}`", self.line)
+
+    def _check(self, status: Any, what: str) -> None:
         if status == highspy.HighsStatus.kError:
-            raise EngineError(f"HiGHS refused {what}", self.model.line)
-
-    def on_progress(self, event: Any) -> None:
-        """HiGHS reports about once a node, and once a round of cuts, which costs far more."""
-        effort = 1 if event.data_out.mip_node_count else 20
-        self.work_left -= effort * max(0.2, len(self.matrices.weights) / 10_000)
-        if self.work_left < 0 or self.interrupted:
-            event.interrupt()
+            raise EngineError(f"HiGHS refused {what}", self.line)
 
     @contextmanager
-    def watched(self) -> Iterator[None]:
+    def _watched(self) -> Iterator[None]:
         """Counts work, and holds Ctrl-C back, since HiGHS would swallow it."""
+        size = max(0.2, self.highs.getNumNz() / 10_000)
+
+        def on_progress(event: Any) -> None:
+            """HiGHS reports about once a node, and once a round of cuts, which costs far more."""
+            self.work_left -= size * (1 if event.data_out.mip_node_count else 20)
+            event.interrupt(self.work_left < 0 or self.interrupted)  # HiGHS keeps the last answer
+
         holds = current_thread() is main_thread() and getsignal(SIGINT) is default_int_handler
         if holds:
             signal(SIGINT, lambda *_: setattr(self, "interrupted", True))
-        self.highs.cbMipInterrupt.subscribe(self.on_progress)
+        self.highs.cbMipInterrupt.subscribe(on_progress)
         try:
             yield
         finally:
@@ -138,139 +136,3 @@ class _Session:
                 signal(SIGINT, default_int_handler)
         if self.interrupted:
             raise KeyboardInterrupt
-
-    def run(self, branching: bool = False) -> Array | None:
-        with self.watched() if branching else nullcontext():
-            self.highs.run()
-        status, line = self.highs.getModelStatus(), self.model.line
-        if status == _STATUS.kOptimal:
-            return np.array(self.highs.getSolution().col_value)
-        if status in (_STATUS.kInfeasible, _STATUS.kUnboundedOrInfeasible):
-            return None
-        if status == _STATUS.kTimeLimit:
-            raise TimedOut(f"the MILP proved no optimum within {self.effort.seconds:g} s", line)
-        if status == _STATUS.kInterrupt:
-            error = OverBudget("the MILP is far from a proof after a trial", line)
-            error.outlook = self.highs.getInfo().mip_gap
-            raise error
-        reason = self.highs.modelStatusToString(status)
-        raise EngineError(f"the MILP proved no optimum: HiGHS reports `{reason}`", line)
-
-    def load(self, integers: Array) -> None:
-        m = self.matrices
-        # Presolve pays by removing what unrolling adds, and only where there is branching to do.
-        defined = sum(variable.definition is not None for variable in self.model.variables)
-        self.configure({"presolve": "on" if defined and integers.any() else "off"})
-        status = self.highs.passModel(
-            len(m.cost), len(m.limits), len(m.weights), 2, 1, 0.0, m.cost, m.lows, m.highs,
-            m.floors, m.limits, m.starts, m.columns, m.weights, integers.astype(np.int32),
-        )  # fmt: skip
-        self.checked(status, "the model")
-        for limit, columns, weights in self.cuts:
-            self.highs.addRow(-math.inf, limit, len(columns), columns, weights)
-
-    def outcome(self, integers: Array) -> Outcome | None:
-        m = self.matrices
-        while True:
-            self.load(integers)
-            point = self.run(branching=bool(integers.any()))
-            if point is None:
-                return None
-            value = float(m.cost @ point)
-            slack = 1e-11 * float(abs(m.cost) @ abs(point))
-            if not integers.any():
-                return self.unscaled(value, slack, point)
-            value = min(value, self.highs.getInfo().mip_dual_bound)
-            slack += 2e-9 * float(abs(m.cost).max())
-            exact = self.polished(point, integers)
-            if exact is not None or not self.cuts_off(point, integers):
-                return self.unscaled(value, slack, point if exact is None else exact)
-
-    def cuts_off(self, point: Array, integers: Array) -> bool:
-        """Called when the rows cannot be met with the integers of `point`."""
-        if len(self.cuts) >= MAX_CUTS or (integers != self.matrices.integers).any():
-            return False
-        _, found, ray = self.highs.getDualRay()
-        cut = found and cut_from(self.matrices, -np.array(ray)[: len(self.matrices.limits)], point)
-        self.cuts += [cut] if cut else []
-        return bool(cut)
-
-    def unscaled(self, value: float, slack: float, point: Array) -> Outcome:
-        bound = value / self.matrices.scale + self.model.constant
-        slack = 1e-6 + slack / abs(self.matrices.scale) + 1e-12 * abs(bound)
-        solution = dict(
-            zip(
-                self.model.variables,
-                ((point - self.matrices.origin) * self.matrices.units).tolist(),
-            )
-        )
-        return Outcome(bound, slack, solution, self.matrices.rescaled)
-
-    def polished(self, point: Array, integers: Array) -> Array | None:
-        """Solves again with the integers fixed, since a big-M multiplies their round-off."""
-        fixed = integers.nonzero()[0].astype(np.int32)
-        point[fixed] = np.rint(point[fixed])
-        if all(integers[k] for k, variable in enumerate(self.model.variables) if variable.index):
-            return point
-        self.highs.changeColsIntegrality(len(fixed), fixed, np.zeros(len(fixed), np.uint8))
-        self.highs.changeColsBounds(len(fixed), fixed, point[fixed], point[fixed])
-        return self.run()
-
-    def quadratic_outcome(self) -> Outcome | None:
-        """The bound does not rest on the QP solver: a convex function lies above its tangent.
-
-        HiGHS can fail where the objective is flat in some direction. Then a square that pulls
-        toward the last point removes the flatness, and its bias dies out as the point settles.
-        """
-        self.load(self.matrices.integers)
-        cost, (hessian, curvature) = self.matrices.cost, self.matrices.hessian()
-        self.configure({"qp_iteration_limit": 1000 + 50 * len(cost)})  # it can cycle
-        point, pull = np.zeros_like(cost), 0.0
-        for _ in range(PROXIMAL_STEPS):
-            try:
-                found = self.minimum(cost - pull * point, hessian + pull * np.eye(len(cost)))
-            except EngineError as error:
-                if error.timed_out or pull > abs(hessian).max():
-                    raise
-                pull = pull * 100 or 1e-7 * abs(hessian).max()
-                continue
-            if found is None:
-                return None
-            point, slope = found, cost + hessian @ found
-            value = float((cost + slope) @ point) / 2 + self.matrices.offset
-            shortfall = self.shortfall(point, slope, curvature)
-            slack = 1e-8 * abs(value)
-            if shortfall <= slack + 5e-7 * abs(self.matrices.scale):
-                break
-            pull = pull / 4 or 1e-7 * abs(hessian).max()
-        else:
-            raise EngineError("the QP proved no optimum: it does not converge", self.model.line)
-        return self.unscaled(value - shortfall, slack, point)
-
-    def shortfall(self, point: Array, slope: Array, curvature: float) -> float:
-        """How far below `point` the objective can go.
-
-        Over wide bounds the noise in `slope` adds up. But where the objective curves in every
-        direction, the tangent is followed for one unit only: beyond, the curve outgrows it.
-        """
-        m, curves = self.matrices, curvature > 1e-6
-        every = np.arange(len(point), dtype=np.int32)
-        if curves:
-            near = np.maximum(m.lows, point - 1), np.minimum(m.highs, point + 1)
-            self.highs.changeColsBounds(len(every), every, *near)
-        corner = self.minimum(slope, None)
-        self.highs.changeColsBounds(len(every), every, m.lows, m.highs)
-        fall = math.inf if corner is None else float(slope @ (point - corner))
-        return max(fall, max(0, fall) ** 2 / (2 * curvature)) if curves else fall
-
-    def minimum(self, cost: Array, hessian: Array | None) -> Array | None:
-        self.highs.changeColsCost(len(cost), np.arange(len(cost), dtype=np.int32), cost)
-        if hessian is None:
-            status = self.highs.passHessian(highspy.HighsHessian())
-        else:
-            columns, rows = np.triu(hessian).nonzero()
-            starts = np.searchsorted(columns, np.arange(len(cost) + 1)).astype(np.int32)
-            entries = starts, rows.astype(np.int32), hessian[columns, rows]
-            status = self.highs.passHessian(len(cost), len(rows), 1, *entries)
-        self.checked(status, "the squares")
-        return self.run()

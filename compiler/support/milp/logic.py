@@ -1,14 +1,22 @@
 """Tests as 0/1 expressions: comparisons, `and`, and requiring them."""
 
 import math
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from vhd.compiler.support import numbers
 from vhd.compiler.support.machine import Machine
-from vhd.compiler.support.milp.builder import Builder
+from vhd.compiler.support.milp.builder import Builder, Sense
 from vhd.compiler.support.milp.domains import denominator_of
-from vhd.compiler.support.milp.linear import Linear, Variable, interval, total, weighted_total
+from vhd.compiler.support.milp.linear import (
+    Linear,
+    Variable,
+    interval,
+    total,
+    weighted_total,
+    written_out,
+)
+from vhd.compiler.support.milp.narrowing import narrow_variables
 from vhd.compiler.support.numbers import ABSOLUTE_TOLERANCE, Value
 
 
@@ -25,25 +33,39 @@ class Logic(Builder, Machine):
         self.closure = closure
         self.has_open_sides = False
         self.caps: dict[object, Value] = {}  # on sums of terms, from each `require`
-        self.required: list[Linear] = []  # those not yet used to tighten bounds
+        self.required: list[tuple[Linear, Sense, int]] = []  # not yet used to narrow bounds
+        self.before_decision = 0  # how many variables there were at the latest one
         # Guards, each with the arguments that matter only where it holds.
         self.scopes: list[tuple[Value, set[Variable]]] = []
         self.known: dict[object, Value] = {}  # equal expressions share their variables
 
     def sum(self, items: Value, zero: Value = 0) -> Value:
-        return total([zero, *items])
+        return total(items, zero)
 
     def weighted(self, terms: Iterable[tuple[Value, Value]], zero: Value) -> Value:
         return weighted_total(terms, zero)
 
+    def always(self, value: Linear, sense: Sense) -> None:
+        """A `require` that every plan meets."""
+        self.row(value, sense)
+        self.required.append((value, sense, self.before_decision))
+
     def learn_bounds(self) -> None:
         """Lets each `require` so far shrink the big-Ms. A plain LP never pays for this."""
-        for value in self.required:
-            _narrow(value, value.terms)
-            self.caps[value.direction] = min(
-                -value.constant, self.caps.get(value.direction, math.inf)
-            )
+        for value, sense, since in self.required:
+            # A running sum that has only just got its variable passes the bound on to its terms.
+            for form in dict.fromkeys((value, written_out(value, since))):
+                if type(form) is Linear and sense != ">=":
+                    self._learn(form)
+                if type(form) is Linear and sense != "<=":
+                    self._learn(-form)
         self.required.clear()
+
+    def _learn(self, excess: Linear) -> None:
+        narrow_variables(excess, excess.terms)
+        if len(excess.terms) > 1:
+            terms = excess.key[0]
+            self.caps[terms] = min(-excess.constant, self.caps.get(terms, math.inf))
 
     def disjoint_union(self, a: Value, b: Value) -> Value:
         return self.bounded(a + b, 0, 1)
@@ -52,8 +74,8 @@ class Logic(Builder, Machine):
         """The same value, with what is known of its range."""
         if type(value) is not Linear:
             return value
-        bounds = max(value.low, low), min(value.high, high)
-        return Linear(self, value.terms, value.constant, bounds, value.whole, value.finite)
+        low, high = max(value.low, low), min(value.high, high)
+        return Linear(self, value.terms, value.constant, low, high, value.whole, value.finite)
 
     def listed_cases(self, value: Linear) -> dict[Value, Value] | None:
         """The test for each of its values, if those need no new variable."""
@@ -65,11 +87,9 @@ class Logic(Builder, Machine):
                 for variable in group:
                     outcome = kind(value.constant + value.terms.get(variable, 0))
                     members.setdefault(outcome, {})[variable] = 1
-                value.cases = {
-                    k: Linear(self, t, 0, (0, 1), True, True) for k, t in members.items()
-                }
+                value.cases = {k: Linear(self, t, 0, 0, 1, True, True) for k, t in members.items()}
             elif len(value.terms) == 1 and first.whole and first.declared == (0, 1):
-                bit = Linear(self, {first: 1}, 0, (0, 1), True, True)
+                bit = Linear(self, {first: 1}, 0, 0, 1, True, True)
                 other = kind(value.constant + value.terms[first])
                 value.cases = {kind(value.constant): 1 - bit, other: bit}
         return value.cases
@@ -140,15 +160,15 @@ class Logic(Builder, Machine):
             self.learn_bounds()
             for scope, arguments in self.scopes:
                 if scope is guard and type(value) is Linear and self.label == "require":
-                    _narrow(value, arguments)
+                    narrow_variables(value, arguments)
             most = interval(value)[1]
             if type(value) is Linear and len(value.terms) > 1:
-                most = min(most, self.caps.get(value.direction, math.inf) + value.constant)
-            self.row(value + (guard - 1) * max(0, most))
+                most = min(most, self.caps.get(value.key[0], math.inf) + value.constant)
+            self.row(weighted_total(((1, value), (max(0, most), guard - 1)), 0))
+        elif guard and type(value) is Linear and self.label == "require":
+            self.always(value, "<=")
         elif guard:
             self.row(value)
-            if type(value) is Linear and self.label == "require":
-                self.required.append(value)
 
     def conjunction(self, tests: Sequence[Value]) -> Value:
         distinct = {test.key: test for test in tests}
@@ -190,20 +210,3 @@ class Logic(Builder, Machine):
                     variable.low = variable.high = int(weight > 0)
                 return
         self.row(guard - test)
-
-
-def _narrow(value: Linear, variables: Container[Variable]) -> None:
-    """Tightens the variables' bounds, given that `value <= 0`, so that big-Ms are small."""
-    ends = [w * (v.low if w > 0 else v.high) for v, w in value.terms.items()]
-    room = -value.constant - sum(ends)
-    if room < 0:
-        return
-    room += 1e-12 * (abs(value.constant) + sum(map(abs, ends)))
-    for variable, weight in value.terms.items():
-        reach = room / abs(weight)
-        if variable in variables and reach < variable.high - variable.low:
-            reach = math.floor(reach + 1e-9) if variable.whole else reach + 1e-9
-            if weight > 0:
-                variable.high = variable.low + reach
-            else:
-                variable.low = variable.high - reach

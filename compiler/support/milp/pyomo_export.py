@@ -1,5 +1,6 @@
 """The lowered model as a Pyomo model: the same variables and rows that HiGHS is given."""
 
+import operator
 from collections import defaultdict
 from typing import Any
 
@@ -7,6 +8,8 @@ import pyomo.environ as pyo
 
 from vhd.compiler.support.milp.builder import Lowered, Row
 from vhd.compiler.support.milp.linear import Variable
+
+_COMPARE = {"<=": operator.le, "==": operator.eq, ">=": operator.ge}
 
 
 def to_pyomo(name: str, lowered: Lowered) -> Any:
@@ -42,9 +45,8 @@ def to_pyomo(name: str, lowered: Lowered) -> Any:
         stem = label if label in ("require", "one_action", "one_member") else f"define_{label}"
         constraints = add(f"{stem}_line_{line}", pyo.ConstraintList())
         for row in rows:
-            left = expression(row.terms)
-            constraints.add(left == row.limit if row.equality else left <= row.limit)
-    squares = (weight * exported[a] * exported[b] for (a, b), weight in lowered.squares.items())
+            constraints.add(_COMPARE[row.sense](expression(row.terms), row.limit))
+    squares = (weight * expression(a) * expression(b) for weight, a, b in lowered.products)
     objective = expression(lowered.objective) + sum(squares) + lowered.constant
     add(
         "objective",

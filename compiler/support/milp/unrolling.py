@@ -7,16 +7,19 @@ from itertools import product
 from vhd.compiler.support.builtins import Builtin
 from vhd.compiler.support.machine import Cells, Guarded, Loop
 from vhd.compiler.support.milp.arithmetic import Arithmetic
-from vhd.compiler.support.milp.builder import Lowered
-from vhd.compiler.support.milp.linear import Linear, Variable, bound_update, interval, total
+from vhd.compiler.support.milp.builder import Lowered, Row, Sense
+from vhd.compiler.support.milp.linear import Linear, Variable, interval, total, weighted_total
 from vhd.compiler.support.milp.logic import Closure
+from vhd.compiler.support.milp.narrowing import narrow_update
 from vhd.compiler.support.numbers import Value, at_most
 from vhd.compiler.support.scalar import Domain, Move, flatten, nest
 
 Solution = Mapping[Variable, float]
 
 # Longer ones get a variable, or the rows would grow with the square of the horizon.
-LONGEST_RUNNING_SUM = 120
+LONGEST_RUNNING_SUM = 32
+_BUILTINS: dict[Sense, str] = {"<=": "at_most", "==": "equal", ">=": "at_least"}
+_MIRRORED: dict[Sense, Sense] = {"<=": ">=", "==": "==", ">=": "<="}
 
 
 class Unrolling(Arithmetic):
@@ -26,7 +29,7 @@ class Unrolling(Arithmetic):
         """Every plan starts with `opening`. With `hunting`, the model seeks a spec error."""
         super().__init__(closure or Closure())
         self.opening, self.hunting = deque(opening), hunting
-        self.gains: list[Value] = []
+        self.gains: list[tuple[Value, Value]] = []  # each with its weight
         self.faults: list[Value] = []
         self.moves: list[Choice] = []
         self.lookups: dict[int, tuple[object, Array]] = {}
@@ -43,36 +46,44 @@ class Unrolling(Arithmetic):
 
     def gain(self, name: str | None, amount: Value, factor: Value = 1) -> None:
         if name is None:
-            self.gains.append(amount)
+            self.gains.append((1, amount))
         elif weight := self.weights[name] * factor:
-            self.gains.append(self.where(self.active, amount, 0) * weight)
+            self.gains.append((weight, self.where(self.active, amount, 0)))
 
     def assign(self, old: Value, new: Value) -> Value:
-        if self.definitions and type(old) is Linear and type(new) is Linear:
-            bound_update(old, new)
-        value = super().assign(old, new)
-        if type(old) is Linear and type(value) is Linear and value is not new:
-            bound_update(old, value)
-        if type(old) is not Linear or type(value) is not Linear:
+        if type(old) is not Linear:
+            return self.where(self.active, new, old)
+        if type(new) is Linear and new.terms is not old.terms and self.has_choices:
+            narrow_update(old, new)
+        value = new if self.active is True else self.where(self.active, new, old)
+        if type(value) is not Linear:
             return value
-        if min(len(old.terms), len(value.terms)) < LONGEST_RUNNING_SUM:
+        if value is not new:
+            narrow_update(old, value)
+        if len(old.terms) < LONGEST_RUNNING_SUM or len(value.terms) < LONGEST_RUNNING_SUM:
             return value
 
         def write(result: Value, at_most: bool, at_least: bool) -> None:
-            self.row(result - value if at_most else value - result, equality=at_most and at_least)
+            # An equality gives the solver no slack to try, but only one side needs to be exact.
+            link = value - result
+            self.rows.append(Row(link.terms, "==", -link.constant, self.label, self.line))
+            self.press(value.terms, down=at_least, up=at_most)
 
         return self.picked("state", [value], interval(value), write)
 
     def require(self, test: Value) -> None:
         self.demand(test, self.active)
 
-    def require_at_most(self, a: Value, b: Value) -> None:
-        """`require(at_most(a, b))`, which for reals is one row with no test variable."""
-        excess = a - b
-        if self.active is True and type(excess) is Linear and not excess.finite:
-            self.implies(True, excess - self.closure.reach if self.closure.reach else excess)
+    def require_that(self, a: Value, sense: Sense, b: Value) -> None:
+        """Requires a comparison, which for reals is one row, with no variable for the test."""
+        if type(a) is not Linear:  # so that its terms need not be negated
+            a, sense, b = b, _MIRRORED[sense], a
+        difference = a - b
+        is_real = type(difference) is Linear and not difference.finite
+        if is_real and self.active is True and not self.closure.reach:
+            self.always(difference, sense)
         else:
-            self.require(self.at_most(a, b))
+            self.require(getattr(self, _BUILTINS[sense])(a, b))
 
     def apply(self, builtin: Builtin, operands: Sequence[Value]) -> Value:
         if builtin.linear:
@@ -112,13 +123,13 @@ class Unrolling(Arithmetic):
         self.moves.append(Choice(self, actions, len(self.moves) + 1))
         return self.moves[-1]
 
-    def lowered(self) -> Lowered:
+    def lowered(self, may_loosen: bool = False) -> Lowered:
         for move in self.moves:  # a plan is read off these, so they must be exact
             if type(move.reached) is Linear:
-                self.pin(move.reached)
+                self.press(move.reached.terms, down=True, up=True)
         if self.hunting:
-            return self.lower(total(self.faults), maximize=True)
-        return self.lower(total(self.gains), self.maximize)
+            return self.lower(total(self.faults), True, may_loosen)
+        return self.lower(weighted_total(self.gains, 0), self.maximize, may_loosen)
 
     def plan(self, solution: Solution) -> list[Move]:
         return [move for choice in self.moves if (move := choice.read(solution))]
@@ -129,14 +140,20 @@ class Array(Cells):
     machine: Unrolling
 
     def candidates(self, index: Value) -> Iterable[tuple[int, Value]]:
-        model, single = self.machine, len(self.axes) == 1
-        options = [
-            [(member, test) for member, test in model.cases(value).items() if member in members]
-            for value, members in zip([index] if single else index, self.axes)
-        ]
-        for choice in product(*options):
-            members, tests = zip(*choice)
-            yield self.position(members[0] if single else members), model.both(*tests)
+        model = self.machine
+        found: list[tuple[int, Value]] = [(0, True)]
+        for value, members in zip(index if self.axes[1:] else [index], self.axes):
+            size, start = len(members), members.start
+            if type(value) is not Linear:
+                found = [(place * size + value - start, test) for place, test in found]
+                continue
+            cases = [(k - start, test) for k, test in model.cases(value).items() if k in members]
+            found = [
+                (place * size + k, test if so_far is True else model.both(so_far, test))
+                for place, so_far in found
+                for k, test in cases
+            ]
+        return found
 
     def select(self, index: Value) -> Value:
         options = [(test, self.cells[position]) for position, test in self.candidates(index)]
@@ -144,6 +161,10 @@ class Array(Cells):
 
     def __setitem__(self, index: Value, value: Value) -> None:
         """`load[b] += w` adds to each cell a share of `w`, as a hand-written model does."""
+        if type(index) is int:
+            position = index - self.axes[0].start
+            self.cells[position] = self.machine.assign(self.cells[position], value)
+            return None
         if type(value) is not Linear or not self.varies(index):
             return super().__setitem__(index, value)
         model, change = self.machine, value - self.select(index)
@@ -167,7 +188,7 @@ class Choice:
         self.forced: Move | None = None
         self.survivors: Value = False
         self.intact = True
-        model.scopes = []
+        model.scopes, model.before_decision = [], len(model.variables)
         if type(self.reached) is not Linear and not self.reached:
             return
         if model.opening:
@@ -180,7 +201,7 @@ class Choice:
                 variable = model.variable(f"call_{name}", 0, 1, integer=True)
                 variable.index, self.taken[name] = (number,), model.expression(variable)
             model.label = "one_action"
-            model.row(total(self.taken.values()) - self.reached, equality=True)
+            model.row(total(self.taken.values()) - self.reached, "==")
             model.label = "require"
 
     def action(self, name: str) -> Guarded:
@@ -196,52 +217,44 @@ class Choice:
         model.active = self.reached if self.intact else self.survivors
 
     def arguments(self, domains: Sequence[Domain]) -> list[Value]:
-        model = self.model
+        """Each argument's value, with an array as nested lists."""
+        forced = self.forced[1] if self.forced and self.forced[0] == self.name else None
         for k, domain in enumerate(domains):
-            if self.forced and self.forced[0] == self.name:
-                cells = flatten(self.forced[1][k], len(domain.axes))
-            else:
-                numbered = product(*(range(1, len(axis) + 1) for axis in domain.axes))
-                cells = [self._cell(domain, *each) for each in zip(numbered, domain.bounds)]
+            cells = self._cells(domain) if forced is None else flatten(forced[k], len(domain.axes))
             self.values[self.name].append((domain, cells))
-        return [
-            Array(model, domain.axes, list(cells)) if domain.axes else cells[0]
-            for domain, cells in self.values[self.name]
-        ]
+        return [nest(cells, domain.axes) for domain, cells in self.values[self.name]]
 
-    def _cell(self, domain: Domain, cell: tuple[int, ...], bounds: tuple[Value, Value]) -> Value:
-        model, (low, high) = self.model, bounds
-        if not at_most(low, high):
-            model.require(False)
-        if low >= high or (type(model.active) is not Linear and not model.active):
-            return low
-        name, index = f"{self.name}_{domain.name}", (self.number, *cell)
-        if domain.kind != "member":
-            variable = model.variable(name, low, high, integer=domain.kind != "real")
-            variable.index = index
-            self.own.add(variable)
-            return model.expression(variable)
-        group = model.one_of(name, high - low + 1)
+    def _cells(self, domain: Domain) -> list[Value]:
+        model, name, cells = self.model, f"{self.name}_{domain.name}", []
+        possible = type(model.active) is Linear or model.active
+        indexes = product([self.number], *[range(1, len(axis) + 1) for axis in domain.axes])
+        for index, (low, high) in zip(indexes, domain.bounds):
+            if low >= high or not possible:
+                if not at_most(low, high):
+                    model.require(False)
+                cells.append(low)
+            elif domain.kind == "member":
+                cells.append(self._member(name, index, low, high))
+            else:
+                variable = model.variable(name, low, high, domain.kind != "real")
+                variable.index = index
+                self.own.add(variable)
+                cells.append(model.expression(variable))
+        return cells
+
+    def _member(self, name: str, index: tuple[int, ...], low: int, high: int) -> Linear:
+        model, group = self.model, self.model.one_of(name, high - low + 1)
         for position, variable in enumerate(group, start=1):
             variable.index = (*index, position)
-        model.label = "one_member"
-        model.row(Linear(model, dict.fromkeys(group, 1), -1, (0, 0), True, True), equality=True)
-        model.label = "require"
-        return Linear(model, dict(zip(group[1:], range(1, len(group)))), low, bounds, True, True)
+        model.rows.append(Row(dict.fromkeys(group, 1), "==", 1, "one_member", model.line))
+        return Linear(model, dict(zip(group[1:], range(1, len(group)))), low, low, high, True, True)
 
     def read(self, solution: Solution) -> Move | None:
-        def cell(value: Value, domain: Domain, bounds: tuple[Value, Value]) -> Value:
-            number = evaluated(value, solution)
-            if domain.kind == "real":
-                return float(min(max(number, bounds[0]), max(bounds))) + 0.0
-            return bool(round(number)) if domain.kind == "bool" else round(number)
-
+        if self.forced:  # as it was played, which may be a hair outside its bounds
+            return self.forced
         for name, taken in self.taken.items():
-            if evaluated(taken, solution) > 0.5:
-                return name, [
-                    nest([cell(v, domain, b) for v, b in zip(cells, domain.bounds)], domain.axes)
-                    for domain, cells in self.values[name]
-                ]
+            if _evaluated(taken, solution) > 0.5:
+                return name, [_argument(*each, solution) for each in self.values[name]]
         return None
 
 
@@ -253,7 +266,23 @@ class _Action(Guarded):
         self.choice.close()
 
 
-def evaluated(value: Value, solution: Solution) -> Value:
+def _argument(domain: Domain, cells: list[Value], solution: Solution) -> Value:
+    """Clears the solver's round-off."""
+    numbers = [_evaluated(cell, solution) for cell in cells]
+    if domain.kind == "real":
+        numbers = [
+            (low if number < low or high < low else high if number > high else number) + 0.0
+            for number, (low, high) in zip(numbers, domain.bounds)
+        ]
+    else:
+        numbers = [number > 0.5 if domain.kind == "bool" else round(number) for number in numbers]
+    return nest(numbers, domain.axes)
+
+
+def _evaluated(value: Value, solution: Solution) -> Value:
     if type(value) is not Linear:
         return value
-    return value.constant + sum(w * solution.get(v, v.low) for v, w in value.terms.items())
+    number = value.constant
+    for variable, weight in value.terms.items():
+        number += weight * solution.get(variable, variable.low)
+    return number
