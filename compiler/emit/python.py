@@ -150,8 +150,8 @@ class Python(Printer):
             return f"{name}_of({items}, {self.text(value.default)})"
         if name.startswith("arg") or (filtered and name in ("min", "max")):
             return f"{name}_of({items})"
-        if filtered and name == "sum" and value.type == ir.REAL:
-            return f"sum({items}, 0.0)"
+        if name == "sum" and value.type == ir.REAL:
+            return f"sum_of({items}, 0.0)"
         return f"{name}({lazy if items == f'({lazy})' else items})"
 
     def whole_row(self, value: ir.Reduce) -> str | None:

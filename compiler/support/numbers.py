@@ -1,7 +1,9 @@
 """The language's rules for numbers, on plain Python values."""
 
 import math
+import operator
 from collections.abc import Iterable, Mapping
+from functools import partial, reduce
 from typing import Any
 
 Value = Any  # a Python number, or an engine's stand-in for one that depends on decisions
@@ -112,6 +114,10 @@ def within(x: int, members: range) -> int:
 
 def empty(function: str) -> Fault:
     return Fault(f"{function} of nothing: no value passes its filter, and it has no default")
+
+
+# From Python 3.12 on, `sum` rounds reals differently, and a seed must give the same numbers on all.
+sum_of = partial(reduce, operator.add)
 
 
 def min_of(values: Iterable[Value], default: Value = None) -> Value:

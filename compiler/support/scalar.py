@@ -14,6 +14,7 @@ from vhd.compiler.support.numbers import (
     lesser,
     max_of,
     min_of,
+    sum_of,
     within,
 )
 from vhd.compiler.support.paths import NEVER, either, in_turn, looped, repeated
@@ -21,7 +22,7 @@ from vhd.compiler.support.paths import NEVER, either, in_turn, looped, repeated
 __all__ = [
     "NEVER", "Decision", "Domain", "Measures", "Message", "Refusal", "Revealed", "Stop",
     "argmax_of", "argmin_of", "charge", "either", "entry", "finite", "in_turn", "larger", "lesser",
-    "looped", "max_of", "min_of", "repeated", "rounds", "within", "within_reach",
+    "looped", "max_of", "min_of", "repeated", "rounds", "sum_of", "within", "within_reach",
 ]  # fmt: skip
 
 MAX_STEPS = 20_000_000

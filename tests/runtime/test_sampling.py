@@ -53,6 +53,16 @@ def test_the_draws_for_a_seed_never_change():
     assert hashlib.sha256(json.dumps(rounded).encode()).hexdigest()[:16] == "e62a1e6bdfe6b02f"
 
 
+def test_reals_are_summed_in_order_on_every_python():
+    parts = """
+    set Part = 3
+    visible param part[Part]: real = [1e16, 1.0, -1e16]
+    visible param whole: real = sum(part)
+    visible total gain"""
+    source = DRAWS.replace("\n    visible total gain", parts)
+    assert spec(source).sample(seed=1, overrides={"N": 1}).data["whole"] == 0
+
+
 def test_redraws_are_bounded_and_attributed():
     source = example("stopping").source
     picky = vhd.loads(source.replace("admit gap >= 5", "admit market > 66"))
