@@ -118,8 +118,7 @@ class Family(Spec):
             raise DataError(f"data must map sets and params to their values, not be {quoted(data)}")
         given = {**data, **self.checked_overrides(overrides)} if overrides else data
         problem = Problem(self, given, None if seed is None else checked_seed(seed), level)
-        solution = engines.solve(problem, engine, problem.baseline(), time_limit=time_limit)
-        return Instance(problem, solution)
+        return Instance(problem, engines.solve(problem, engine, time_limit=time_limit))
 
     def declares(self, name: str) -> bool:
         return name in self.interface["sets"] or name in self.interface["params"]
