@@ -75,15 +75,14 @@ def play(server, instance, form="agentic", player="optimal", mode="auto"):
 
 def stdio(dataset, *options):
     words = [*SERVE, *map(str, [dataset.folder, *options])]
-    return mcp.StdioServerParameters(
-        command=sys.executable, args=words, cwd=ROOT, env=dict(os.environ)
-    )
+    started = {"command": sys.executable, "args": words, "cwd": ROOT, "env": dict(os.environ)}
+    return mcp.stdio_client(mcp.StdioServerParameters(**started), sys.__stderr__)
 
 
 def test_stdio_plays_to_1_and_each_start_takes_the_next_environment(dataset, tmp_path):
-    server = stdio(dataset, "-o", tmp_path)
-    assert play(server, dataset["knapsack-train-0"]) == 1
-    assert play(server, dataset["inventory-train-0"], player="default", mode="legacy") == 0
+    first, second = (stdio(dataset, "-o", tmp_path) for _ in range(2))
+    assert play(first, dataset["knapsack-train-0"]) == 1
+    assert play(second, dataset["inventory-train-0"], player="default", mode="legacy") == 0
     assert [record.reward for record in open_run(tmp_path).records] == [0, 1]
     assert "confirms 2 of 2" in run("rescore", tmp_path).stdout
 
