@@ -142,15 +142,7 @@ class _Declarations:
             case "level":
                 pass
             case _:
-                word = line.tokens[0]
-                what = "a description" if line.kind == "words" else f"`{word}`"
-                hint = "indent it under the line that it belongs to"
-                if line.kind == "update" and word in SHAPES:
-                    what, hint = "an update", f"the form is: {SHAPES[word]}"
-                elif line.kind in ("update", "let", "var"):
-                    what = "an update" if line.kind == "update" else what
-                    hint = "indent it into `play`, or declare it: visible param NAME: TYPE = EXPR"
-                self.report.error(line.span, f"{what} cannot stand at the top level", hint)
+                self._misplaced(line)
                 return
         strings = line.take_strings()
         if owner or line.kind == "family":
@@ -158,6 +150,17 @@ class _Declarations:
         elif line.kind in ("objective", "turns"):
             self.remarks[line.kind.title()] = strings
         self.statements.refuse_block(line)
+
+    def _misplaced(self, line: Line) -> None:
+        word = line.tokens[0]
+        what = {"words": "a description", "update": "an update"}.get(line.kind, f"`{word}`")
+        if line.kind == "update" and word in SHAPES:
+            hint = f"the form is: {SHAPES[word]}"
+        elif line.kind in ("update", "let", "var"):
+            hint = "indent it into `play`, or declare it: visible param NAME: TYPE = EXPR"
+        else:
+            hint = "indent it under the line that it belongs to"
+        self.report.error(line.span, f"{what} cannot stand at the top level", hint)
 
     def _symbol(self, name: Token, kind: ir.Kind, type_: ir.Type, shown: str) -> ir.Symbol:
         symbol = ir.Symbol(str(name), kind, span_of(name), type_, visible=shown == "visible")
@@ -170,7 +173,6 @@ class _Declarations:
         symbol.type, symbol.ordered = ir.Type(symbol.name, symbol), bool(ordered)
         if name in PLAIN_TYPES:
             self.report.error(span_of(name), f"`{name}` is a type's name", "choose another")
-
         if line.kind == "set":
             size = ir.Array(line.span, (), self.expressions.typed(rest[0], ir.INT, "a set's size"))
             self.drawn.append(ir.Define(line.span, symbol, size))

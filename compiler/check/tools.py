@@ -54,9 +54,8 @@ class Tools:
         with self.scope.nested():
             name, arguments = self._signature(line)
             description = self.scope.text(line.take_strings(), line.span)
-            return ir.Tool(
-                line.span, name, arguments, self.statements.lines(line.block), description
-            )
+            body = self.statements.lines(line.block)
+        return ir.Tool(line.span, name, arguments, body, description)
 
     def _signature(self, line: Line) -> tuple[str, tuple[ir.Argument, ...]]:
         """Declares a tool's arguments in the current scope."""
