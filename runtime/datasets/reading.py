@@ -1,6 +1,7 @@
 """Opens a dataset lazily. Its specs are compiled afresh: no code in it is ever run."""
 
 import json
+import re
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
@@ -47,11 +48,13 @@ class Dataset:
     def __getitem__(self, key: int | str) -> Instance:
         if isinstance(key, str):
             number = key.rpartition("-")[2]
-            for part in self.manifest.parts if number.isdecimal() else ():
+            for part in self.manifest.parts if re.fullmatch("[0-9]{1,18}", number) else ():
                 if int(number) < part.count and id_of(part, int(number)) == key:
                     return self._read(part, int(number))
             example = next(self.ids(), "")
-            raise DataError(f"{self.folder} has no environment {key!r}; ids look like {example}")
+            raise DataError(
+                f"{self.folder} has no environment {key[:200]!r}; ids look like {example}"
+            )
         position = key + len(self) if key < 0 else key
         for part in self.manifest.parts:
             if 0 <= position < part.count:

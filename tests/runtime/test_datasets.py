@@ -40,6 +40,12 @@ def test_every_row_opens_and_its_plan_scores_1(copy):
     )
 
 
+@pytest.mark.parametrize("number", ["8", "07", "-1", "", "1" * 5000])
+def test_an_unknown_id_is_refused(made, number):
+    with pytest.raises(vhd.DataError, match="has no environment"):
+        vhd.open_dataset(made)[f"stopping-train-{number}"]
+
+
 def test_the_bytes_do_not_depend_on_workers_or_hashing(made, tmp_path):
     command = [sys.executable, "-m", "vhd", "generate", *SPECS, "-n", "8", "--seed", "3"]
     environment = os.environ | {"PYTHONHASHSEED": "123", "VHD_CACHE": str(tmp_path / "cache")}
