@@ -109,11 +109,17 @@ class Arrays:
     def reference(self, ref: ir.Ref) -> Code:
         symbol, text = ref.symbol, self.writer.name(ref.symbol)
         if ref.indices:
+            index, lookup = (
+                ", ".join(map(self.text, ref.indices)),
+                f"dp.lookup({text}, {self.writer.axes(symbol)})",
+            )
             if self.writer.varying.symbol(symbol):
                 self.shapes.add(symbol.axes)
+                text += f"[{index}]"
+            elif sum(map(self.writer.varying, ref.indices)) > 1:
+                text = f"dp.pick({lookup}, {index})"
             else:
-                text = f"dp.lookup({text}, {self.writer.axes(symbol)})"
-            text += f"[{', '.join(map(self.text, ref.indices))}]"
+                text = f"{lookup}[{index}]"
         return Code(text, ATOM, self.bounds.get(symbol, CHECKED))
 
     def call(self, call: ir.Call) -> Code:

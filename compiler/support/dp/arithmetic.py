@@ -101,6 +101,13 @@ class Arithmetic:
             self.lookups[id(nested)] = nested, padded
         return self.lookups[id(nested)][1]
 
+    def pick(self, array: Array, *index: Value) -> Value:
+        """`array[index]`, which NumPy is slow at where several of the indexes are arrays."""
+        position = index[0]
+        for member, size in zip(index[1:], array.shape[1:]):
+            position = position * size + member
+        return array.take(position)
+
     def table(self, axes: Sets, cells: Cell | list[Value]) -> Table:
         if isinstance(cells, list):
             return Table(axes, np.array(np.broadcast_arrays(*map(np.atleast_2d, cells))))

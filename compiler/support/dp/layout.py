@@ -110,7 +110,7 @@ class Layout:
         self._masks: dict[tuple[str, ...], list[int]] = {}
         end = 0
         # Ints come late, so that a lone one leaves the keys dense.
-        for variable in sorted(variables, key=lambda v: (v[1] == "real", v[1] == "int")):
+        for variable in sorted(variables, key=lambda v: (v[1] == "real", v[1] == "int", len(v[2]))):
             field = Field(variable, max(share, grown.get(variable[0], 0)), end)
             self.fields[field.name], end = field, field.end
         self.words = max(1, math.ceil(end / WORD_BITS))

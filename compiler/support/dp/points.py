@@ -19,10 +19,11 @@ Key = tuple[Value, ...]
 class Point:
     """Rows come singly into `rows`, by their values of `names`, or in arrays into `parts`."""
 
-    __slots__ = ("names", "parts", "rows", "unmerged")
+    __slots__ = ("merging_pays", "names", "parts", "rows", "unmerged")
 
     def __init__(self, *names: str) -> None:
         self.names, self.unmerged = names, 0
+        self.merging_pays = True  # within a part, before it meets the others
         self.rows: dict[Key, tuple[Value, Trail]] = {}
         self.parts: list[Frontier] = []
 
@@ -36,8 +37,11 @@ class Point:
 
     def add(self, part: Frontier, expected: int = 0) -> None:
         """About `expected` of the part's rows are distinct."""
-        self.parts.append(part.merged(expected) if part.size > MERGE_AT_ONCE else part)
-        self.unmerged += self.parts[-1].size
+        if part.size > MERGE_AT_ONCE and self.merging_pays:
+            size, part = part.size, part.merged(self.parts[-1].size if self.parts else expected)
+            self.merging_pays = part.size < 0.4 * size
+        self.parts.append(part)
+        self.unmerged += part.size
         if self.unmerged > MERGE_EVERY and self.unmerged > 2 * self.parts[0].size:
             self.merged()
 

@@ -39,13 +39,18 @@ class Table:
         if index is self.last_read[0]:
             return self.last_read[1]
         position, cells = self._position(index), self.cells
-        if (same := _same_in_each_row(position)) is not None:
+        patches, same = self.patches, _same_in_each_row(position)
+        if patches and np.ndim(same):  # every cell is read, so one copy costs least
+            copy = Table(self.axes, cells)
+            copy.patches, patches = patches, []
+            cells = copy.settled()
+        if same is not None:
             value = cells.take(same, 0)
         elif cells.shape[1] == 1 and position.shape[-1] == 1:
             value = cells[:, 0].take(position[..., 0], 0)
         else:
             value = cells.take(_flat(position, cells))
-        for place, new, _ in self.patches:
+        for place, new, _ in patches:
             value = np.where(position == place, new, value)
         self.last_read = index, value
         return value
