@@ -16,7 +16,7 @@ NUMPY = {"vhd.compiler.support.dp.sweep.FEW_ROWS": 0}
 # The limits that send a small instance down each path of each engine.
 PATHS = {
     "dp in Python": {"vhd.compiler.support.dp.sweep.FEW_ROWS": math.inf},
-    "dp in Python, then NumPy": {"vhd.compiler.support.dp.sweep.FEW_ROWS": 70},
+    "dp in Python, then NumPy": {"vhd.compiler.support.dp.sweep.FEW_ROWS": 90},
     "dp on NumPy": NUMPY,
     "dp at scale": NUMPY
     | {

@@ -7,7 +7,7 @@ import numpy as np
 
 from vhd.compiler.support.dp.integers import Array, extent
 
-TOLERATED_CLASHES = 64
+TOLERATED_CLASHES = 48
 _MULTIPLIERS = [np.array(0x9E3779B97F4A7C15 * (2 * k + 1) % 2**64, np.uint64) for k in range(64)]
 
 
@@ -19,6 +19,8 @@ def best_rows(words: Sequence[Array], scores: Array, expected: int, salt: int = 
     """
     bits = max(11, min(4 * scores.size, 16 * expected + scores.size // 2).bit_length())
     low, high = extent(words[0])
+    if low == high and len(words) == 1:
+        return scores.size - 1 - scores[::-1].argmax(keepdims=True)
     dense = len(words) == 1 and high - low < 1 << bits
     slots = words[0] - low if dense else _hashed(words, bits, _MULTIPLIERS[salt % 64])
     best = np.empty(high - low + 1 if dense else 1 << bits)

@@ -46,9 +46,8 @@ class Point:
             self.merged()
 
     def merged(self) -> Frontier:
-        if len(self.parts) > 1:
-            self.parts, self.unmerged = [stacked(self.parts)], 0
-        self.parts[0] = self.parts[0].merged()
+        self.parts, self.unmerged = [stacked(self.parts)], 0
+        self.parts[0] = self.parts[0].merged()  # the parts are freed first
         return self.parts[0]
 
     def improve(self, point: "Point") -> None:
@@ -69,6 +68,8 @@ class Point:
 
 def stacked(parts: Sequence[Frontier]) -> Frontier:
     """Last part first, so that the first to arrive wins a tie."""
+    if len(parts) == 1:
+        return parts[0]
     size, layout = sum([part.size for part in parts]), parts[0].layout
     if size * (layout.words + 5) * 8 > MAX_BYTES:
         raise EngineError(f"too many states for the DP: over {size:,} at one point of play")

@@ -17,7 +17,7 @@ from vhd.compiler.support.dp.visits import Screen, Visits, chunk_size
 from vhd.compiler.support.numbers import Value, finite
 from vhd.compiler.support.scalar import Domain, Measures, Move, flatten
 
-FEW_ROWS = 220  # at one action with a short block, up to which plain Python beats NumPy
+FEW_ROWS = 350  # at one action with a short block, up to which plain Python beats NumPy
 BATCH = 32  # independent rounds of a `for` at a time
 
 _ONE_OPTION = np.zeros(1, np.int64)

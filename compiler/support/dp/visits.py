@@ -8,7 +8,7 @@ from vhd.compiler.support.dp.frontier import Frontier
 from vhd.compiler.support.dp.history import History, Visit
 from vhd.compiler.support.dp.layout import Layout
 from vhd.compiler.support.dp.options import Options
-from vhd.compiler.support.dp.points import Point
+from vhd.compiler.support.dp.points import Point, stacked
 from vhd.compiler.support.dp.stretch import Stretch
 from vhd.compiler.support.effort import OverBudget, projected_rows
 
@@ -42,25 +42,33 @@ class Visits(Stretch):
             cost = min(options.count, 2**100) * weight
             if not self._affords(cost, cost):
                 raise _refusal(name, f"about 2 ** {options.count.bit_length() - 1} options", cost)
-            self.screened[name] = options, self._screen(options.chunks(layout, size), once)
+            self.screened[name] = (
+                options,
+                self._screen(options.chunks(layout, size), once, bool(once and not each)),
+            )
         choices = self.screened[name][1]
         if not choices or not each:
             return choices
         cost = choices.size * weight
         if not self._affords(cost, outlook := cost * (self.visits_left + 1)):
             raise _refusal(name, f"{choices.size:,} options at each decision", outlook)
-        return self._screen(choices.chunks(size), each)
+        return self._screen(choices.chunks(size), each, True)
 
-    def _screen(self, chunks: Iterable[Frontier], screen: Screen | None) -> Frontier | None:
+    def _screen(
+        self, chunks: Iterable[Frontier], screen: Screen | None, merge: bool
+    ) -> Frontier | None:
         """Options take the place of states here, and their numbers that of trails."""
         kept = Point()
+        kept.merging_pays = merge
         for options in chunks:
             if screen:
                 self.begin(options)
                 screen(kept)
             else:
                 kept.add(options)
-        return kept.merged() if kept.parts else None
+        if not kept.parts:
+            return None
+        return kept.merged() if merge else stacked(kept.parts)
 
     def visit(
         self,
