@@ -38,15 +38,14 @@ def _reset_each_round(program: ir.Block) -> ir.Block:
     result = []
     for k, loop in enumerate(program):
         if isinstance(loop, ir.Loop) and ir.find(loop, ir.Decision):
+            latest = {each.symbol: each for each in program[:k] if isinstance(each, ir.Define)}
             resets = tuple(
-                first
-                for first in program[:k]
-                if isinstance(first, ir.Define)
-                and isinstance(first.value.cell, ir.Const)
-                and first.symbol not in _updated(program[:k])
-                and _last_value(first.symbol, loop.body) == first.value.cell
+                evolve(first)
+                for symbol, first in latest.items()
+                if isinstance(value := first.value.cell, ir.Const)
+                and _last_value(symbol, program[:k]) == value == _last_value(symbol, loop.body)
             )
-            loop = evolve(loop, body=tuple(map(evolve, resets)) + loop.body)
+            loop = evolve(loop, body=resets + loop.body)
         result.append(loop)
     return tuple(result)
 

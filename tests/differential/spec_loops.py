@@ -120,4 +120,5 @@ def loops_spec(rng):
         n=rng.choice((0, 0, 2)),
         objective=objective,
     )
-    return "\n".join([text, *indent(["for r in Round:", *indent(play)])]) + "\n"
+    before = rng.choice(([], [], ["n = 1"], ["for k in Cell:", f"    a[k] = {rng.randint(0, 2)}"]))
+    return "\n".join([text, *indent([*before, "for r in Round:", *indent(play)])]) + "\n"

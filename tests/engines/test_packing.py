@@ -75,6 +75,7 @@ VALUES = (
     "sum(s + n for a in Item for b in Item for c in Item)",
     "max(s, p, n) - min(s, -p) + (p if n > 0 else s)",
     "abs(s) ** 2",
+    "floor(s) + ceil(s + n) + round(s)",
     "-s // 7 * 9 + round(s, -2)",
 )
 

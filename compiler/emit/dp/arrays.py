@@ -4,7 +4,7 @@ What is the same in every row stays plain Python. Each int has bounds, and where
 out that int64 wraps, the code measures the operands first.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from typing import NamedTuple
@@ -124,9 +124,8 @@ class Arrays:
 
     def call(self, call: ir.Call) -> Code:
         builtin, given = BUILTINS[call.function], list(call.operands)
-        if call.function in ("add", "subtract", "multiply"):  # beside a number, a bool is one
-            side = 0 if as_number(given[1]).type != ir.BOOL else 1
-            given[side] = as_number(given[side])
+        if call.function in ("add", "subtract", "multiply"):
+            given = _with_one_cast(given)
         elif call.function == "int" and given[0].type != ir.BOOL:
             return self.code(given[0])
         is_whole = call.type == ir.INT and builtin.bounds is not None
@@ -174,36 +173,52 @@ class Arrays:
         )
 
     def reduction(self, value: ir.Reduce) -> Code:
-        indexes, span, name = ir.indexes_of(value), value.span, value.function
+        span, name, body = value.span, value.function, value.body
         tests = tuple(clause for clause in value.clauses if isinstance(clause, ir.Expr))
-        body = value.body
+        keep = [ir.Logic(span, ir.BOOL, "and", tests)] if tests else []
         if name in ("any", "all"):
             found = body if name == "any" else ir.Call(span, ir.BOOL, "not_", (body,))
-            body, tests = ir.Logic(span, ir.BOOL, "and", (*tests, found)), ()
+            listed, _ = self.generator(value, [ir.Logic(span, ir.BOOL, "and", (*tests, found))])
+            return Code(f"dp.any({listed})" if name == "any" else f"dp.not_(dp.any({listed}))")
+        if name == "sum":
+            factors = None if can_fault(body) else self.factors(body, keep)
+            listed, _ = self.generator(value, factors or [body, *keep])
+            return Code(f"dp.{'dot' if factors else 'sum'}({listed})")
+        listed, bounds = self.generator(value, [body, *keep])
+        if value.default:
+            default = self.code(value.default)
+            listed, bounds = f"{listed}, default={default.text}", hull(bounds, default.bounds)
+        return Code(f"dp.extreme({name!r}, {listed})", ATOM, bounds)
+
+    def factors(self, item: ir.Expr, keep: Sequence[ir.Expr]) -> Sequence[ir.Expr] | None:
+        """A sum's item as a product. One that varies may be NaN where it is filtered out."""
+        if keep:
+            return None if self.writer.varying(item) else [item, *keep]
+        if isinstance(item, ir.Call) and item.function == "multiply":
+            return _with_one_cast(item.operands)
+        return None
+
+    def generator(self, node: ir.Node, parts: Sequence[ir.Expr]) -> tuple[str, Interval]:
+        """The node's sets and a function of their members for each part, and the first's bounds."""
+        indexes = ir.indexes_of(node)
         with self.over(indexes):
-            cell = self.code(as_number(body) if name == "sum" and not tests else body)
-            keep = [self.code(ir.Logic(span, ir.BOOL, "and", tests))] if tests else []
-        listed = ", ".join([self.sets(indexes), *map(self.function_of(indexes), [cell, *keep])])
-        if name in ("any", "all", "sum"):
-            text = f"dp.{'sum' if name == 'sum' else 'any'}({listed})"
-            return Code(f"dp.not_({text})" if name == "all" else text)
-        default = self.code(value.default) if value.default else Code("", ATOM, cell.bounds)
-        listed += f", default={default.text}" * bool(value.default)
-        return Code(f"dp.extreme({name!r}, {listed})", ATOM, hull(cell.bounds, default.bounds))
+            codes = [self.code(part) for part in parts]
+        functions = (f"lambda {', '.join(self.writer.names(indexes))}: {c.text}" for c in codes)
+        return ", ".join([self.sets(indexes), *functions]), codes[0].bounds
 
     def table(self, array: ir.Array) -> Code:
-        sets = self.sets(array.indexes)
-        if ir.find(array, ir.Entry):
+        if ir.find(array, ir.Entry):  # a written table is read one cell at a time
             cell = self.code(array.cell)
             cells = self.writer.flat(cell.text, array.indexes)
-        else:
-            with self.over(array.indexes):
-                cell = self.code(array.cell)
-            cells = self.function_of(array.indexes)(cell)
-        return Code(f"dp.table({sets}, {cells})", ATOM, cell.bounds)
+            return Code(f"dp.table({self.sets(array.indexes)}, {cells})", ATOM, cell.bounds)
+        listed, bounds = self.generator(array, [array.cell])
+        return Code(f"dp.table({listed})", ATOM, bounds)
 
     def sets(self, indexes: Sequence[ir.Symbol]) -> str:
         return tuple_of(self.writer.name(index.over) for index in indexes)
 
-    def function_of(self, indexes: Sequence[ir.Symbol]) -> Callable[[Code], str]:
-        return lambda code: f"lambda {', '.join(self.writer.names(indexes))}: {code.text}"
+
+def _with_one_cast(operands: Sequence[ir.Expr]) -> list[ir.Expr]:
+    """Beside a number, NumPy takes a bool for one."""
+    left, right = operands
+    return [left, as_number(right)] if as_number(right) is not right else [as_number(left), right]

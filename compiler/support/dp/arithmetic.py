@@ -136,13 +136,17 @@ class Arithmetic:
         return self.sum_of(sets, *self._items(sets, cell, keep))
 
     def sum_of(self, sets: Sets, values: Value, kept: Value) -> Value:
-        is_real = np.result_type(values).kind == "f"
-        most = 0 if is_real else magnitude(values)
-        if kept is not True:
-            values = np.where(kept, values, 0.0) if is_real else values * kept
-        values = self.spanning(sets, values)
-        check_range(0, most * len(values))
+        values = self.spanning(sets, values if kept is True else np.where(kept, values, 0))
+        if values.dtype.kind != "f":
+            check_range(0, magnitude(values) * len(values))
         return np.add.reduce(values)
+
+    def dot(self, sets: Sets, left: Cell, right: Cell) -> Value:
+        """A sum of products, which are never all held at once."""
+        a, b = (self.spanning(sets, factor) for factor in self._items(sets, left, right))
+        if "f" not in (a.dtype.kind, b.dtype.kind):
+            check_range(0, magnitude(a) * magnitude(b) * len(a))
+        return np.einsum("i...,i...", a, b)
 
     def any(self, sets: Sets, cell: Cell) -> Value:
         """It stops at the first true item, so a fault counts only once that item is known."""
@@ -195,9 +199,11 @@ def _method(builtin: Builtin) -> object:
     def method(self: Arithmetic, *operands: Value) -> Value:
         if builtin.invalid:
             self.fail_if(builtin.invalid(np, *operands), builtin.scalar, *operands)
-        values = builtin.array(np, *operands)
         if builtin.result != "int":
-            return values
+            return builtin.array(np, *operands)
+        if np.result_type(*operands).kind != "f":  # rounding would go through a float
+            return operands[0]
+        values = builtin.array(np, *operands)
         if not magnitude(values) <= INT_LIMIT:
             is_finite = np.isfinite(values)
             self.fail_if(~is_finite, builtin.scalar, *operands)

@@ -67,4 +67,4 @@ def _rows(layout: Layout, bounds: Bounds, start: int, stop: int) -> Frontier:
     return Frontier(layout, words, np.zeros(numbers.size), numbers, is_merged=True)
 
 
-_cached_rows = lru_cache(maxsize=128)(_rows)
+_cached_rows = lru_cache(maxsize=48)(_rows)

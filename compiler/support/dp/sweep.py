@@ -170,7 +170,7 @@ class Sweep(Visits):
             self.offered[name] = Options(name, wanted)
         options = self.offered[name]
         # A wide action or fast growth soon makes many states, and arrays will be needed anyway.
-        rows = max(len(here.rows), 4) * options.count * (2.5 if self.growing else 1)
+        rows = max(len(here.rows), 4) * options.count * (3 if self.growing else 1)
         if not here.parts and rows <= self.few:
             moves = options.moves
             for key, (score, trail) in here.rows.items():
