@@ -20,27 +20,27 @@ def best_rows(words: Sequence[Array], scores: Array, expected: int, salt: int = 
     bits = max(11, min(4 * scores.size, 16 * expected + scores.size // 2).bit_length())
     low, high = extent(words[0])
     if low == high and len(words) == 1:
-        return scores.size - 1 - scores[::-1].argmax(keepdims=True)
+        return np.array([scores.size - 1 - scores[::-1].argmax()])
     dense = len(words) == 1 and high - low < 1 << bits
     slots = words[0] - low if dense else _hashed(words, bits, _MULTIPLIERS[salt % 64])
     best = np.empty(high - low + 1 if dense else 1 << bits)
     best.fill(-np.inf)
     np.maximum.at(best, slots, scores)
-    winners: Array = (scores >= best[slots]).nonzero()[0]
+    winners = (scores >= best[slots]).nonzero()[0]
     won, table = slots[winners], best.view(np.int64)
     table[won] = winners
-    winners = winners[table[won] == winners]
+    leaders: Array = winners[table[won] == winners]
     if dense:
-        return winners
-    won, differs = slots[winners], []
+        return leaders
+    won, differs = slots[leaders], []
     for word in words:
-        table[won] = word[winners]
+        table[won] = word[leaders]
         differs.append(table[slots] != word)
     clashes = reduce(np.logical_or, differs).nonzero()[0]
     if clashes.size > TOLERATED_CLASHES:
         clashing = [word[clashes] for word in words]
         clashes = clashes[best_rows(clashing, scores[clashes], clashes.size, salt + 1)]
-    return np.concatenate((winners, clashes)) if clashes.size else winners
+    return np.concatenate((leaders, clashes)) if clashes.size else leaders
 
 
 def _hashed(words: Sequence[Array], bits: int, multiplier: Array) -> Array:
