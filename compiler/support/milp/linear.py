@@ -183,18 +183,20 @@ def weighted_total(items: Iterable[tuple[Value, Value]], zero: Value) -> Value:
             high += factor * item.low
         else:
             continue
-        if terms or factor != 1:
-            for variable, weight in item.terms.items():
-                if variable not in terms:
-                    terms[variable] = factor * weight
-                elif summed := terms[variable] + factor * weight:
-                    terms[variable] = summed
-                else:
-                    del terms[variable]
-                    cancelled = True
-        else:
-            terms = item.terms.copy()
-        model, whole, finite = item.model, whole and item.whole, finite and item.finite
+        model, own = item.model, item.terms
+        if not item.whole:
+            whole, finite = False, finite and item.finite
+        if not terms and factor == 1:
+            terms = own.copy()
+            continue
+        for variable in own:
+            if variable not in terms:
+                terms[variable] = factor * own[variable]
+            elif summed := terms[variable] + factor * own[variable]:
+                terms[variable] = summed
+            else:
+                del terms[variable]
+                cancelled = True
     whole = whole and type(constant) is not float
     if terms:
         finite = finite or (cancelled and all(variable.finite for variable in terms))
