@@ -1,15 +1,11 @@
-"""Exact linear encodings of `min`, conditions, products, rounding and tables."""
+"""Exact linear encodings of products, rounding and tables."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import pairwise, repeat
-from operator import itemgetter
+from collections.abc import Callable
 
 from vhd.compiler.errors import EngineError
 from vhd.compiler.support import numbers
 from vhd.compiler.support.builtins import BUILTINS
-from vhd.compiler.support.machine import Kept
 from vhd.compiler.support.milp.domains import (
     MAX_TABLE,
     combined,
@@ -19,167 +15,19 @@ from vhd.compiler.support.milp.domains import (
 from vhd.compiler.support.milp.linear import (
     Linear,
     Quadratic,
-    Terms,
-    Variable,
     interval,
     is_boolean,
     is_finite,
-    is_whole,
     total,
-    weighted_total,
     written_out,
 )
-from vhd.compiler.support.milp.logic import Logic
+from vhd.compiler.support.milp.selection import Selection
 from vhd.compiler.support.numbers import Value
 
 SMALL_TABLE = 64
 
 
-class Arithmetic(Logic):
-    has_choices = False  # whether any value is picked from among several
-
-    def picked(
-        self,
-        label: str,
-        values: Sequence[Value],
-        bounds: tuple[Value, Value],
-        write: Callable[[Value, bool, bool], None],
-    ) -> Value:
-        """A new value that always equals one of `values`. The solver sees a real."""
-        variable = self.variable(label, *bounds, integer=False)
-        self.has_choices |= len(values) > 1
-        variable.options, variable.is_least = values, label == "min"
-        variable.whole, variable.finite = all(map(is_whole, values)), all(map(is_finite, values))
-        result = self.expression(variable)
-        self.define(label, [variable], partial(write, result))
-        return result
-
-    def least(self, values: Sequence[Value]) -> Value:
-        self.learn_bounds()
-        values = list({_key(value): value for value in values}.values())
-        lows, highs = zip(*map(interval, values))
-        cap = min(highs)
-        lowest = highs.index(cap)
-        rivals = [value for k, value in enumerate(values) if lows[k] < cap or k == lowest]
-        if len(rivals) == 1:
-            return rivals[0]
-
-        def write(result: Value, at_most: bool, at_least: bool) -> None:
-            for rival in rivals if at_most else ():
-                if type(rival) is Linear:  # any other is the variable's bound
-                    self.row(result - rival)
-            if at_least and self.may_loosen:
-                self.loosened = True
-            elif at_least:
-                picks = [self.binary("pick") for _ in rivals[1:]]
-                picks.append(1 - total(picks))
-                if len(rivals) > 2:
-                    self.row(-picks[-1])
-                for pick, rival in zip(picks, rivals):
-                    lead = max(interval(rival - other)[1] for other in rivals)
-                    self.implies(pick, self.bounded(rival - result, -math.inf, lead))
-
-        return self.picked("min", rivals, (min(lows), cap), write)
-
-    def ceiling(self, values: Sequence[Value]) -> Value:
-        return max(interval(value)[1] for value in values)
-
-    def least_kept(self, entries: Sequence[Kept]) -> Value:
-        if any(type(value) is Linear for _, value in entries):
-            return super().least_kept(entries)
-        # Climb the sorted values for as long as no filter has passed. This is as tight as a
-        # hand-written assignment model.
-        ranked = sorted(entries, key=itemgetter(1))
-        passed: list[Linear] = []
-        rungs: list[tuple[Variable, list[Linear]]] = []
-        rises: Terms = {}
-        for (test, value), (_, higher) in pairwise(ranked):
-            if type(test) is not Linear:
-                break
-            passed.append(test)
-            if higher > value:
-                rung = self.variable("none_yet", 0, 1, integer=False)
-                rung.whole = rung.finite = True
-                rungs.append((rung, passed))
-                rises[rung], passed = higher - value, []
-
-        def write(at_most: bool, at_least: bool) -> None:
-            below: Value = 1
-            for rung, tests in rungs:
-                here = self.expression(rung)
-                if at_least:
-                    self.row(weighted_total([(1, below), (-1, here), *zip(repeat(-1), tests)], 0))
-                if at_most:
-                    for cap in (below, *(1 - test for test in tests)):
-                        self.row(here - cap)
-                below = here
-
-        least = ranked[0][1]
-        if not rises:
-            return least
-        self.define("none_yet", list(rises), write)
-        most = least + sum(rises.values())
-        return Linear(self, rises, least, least, most, type(most) is not float, True)
-
-    def switch(self, test: Value, then: Value, otherwise: Value) -> Value:
-        self.learn_bounds()
-        (a, b), (c, d) = interval(then), interval(otherwise)
-        bounds, change = (min(a, c), max(b, d)), then - otherwise
-        if type(change) is not Linear or type(otherwise) is not Linear:
-            return self.bounded(otherwise + self.gated(test, change), *bounds)
-        if type(then) is not Linear:
-            return self.bounded(then + self.gated(1 - test, -change), *bounds)
-        if len(change.terms) < len(then.terms):
-            return self.bounded(otherwise + self.gated(test, change), *bounds)
-        return self.selected([(test, then), (1 - test, otherwise)])
-
-    def selected(self, options: Sequence[tuple[Value, Value]]) -> Value:
-        """The value whose test holds. Exactly one test does."""
-        tests, values = zip(*options)
-        if Linear not in map(type, values):
-            return self.bounded(weighted_total(zip(values, tests), 0), min(values), max(values))
-        lows, highs = zip(*map(interval, values))
-        bounds = min(lows), max(highs)
-
-        def write(result: Value, at_most: bool, at_least: bool) -> None:
-            for sign in [1] * at_most + [-1] * at_least:
-                for test, value in options:
-                    excess = (result - value) * sign
-                    if len(values) == 2:
-                        most = max(interval((other - value) * sign)[1] for other in values)
-                        excess = self.bounded(excess, -math.inf, most)
-                    self.implies(test, excess)
-
-        key = "choice", tuple((_key(test), _key(value)) for test, value in options)
-        if key not in self.known:
-            self.known[key] = self.picked("choice", values, bounds, write)
-        return self.known[key]
-
-    def gated(self, test: Value, value: Value) -> Value:
-        """`value` where `test` is 1, and 0 elsewhere."""
-        self.learn_bounds()
-        if type(test) is not Linear or type(value) is not Linear:
-            return test * value
-        if (cases := self.listed_cases(value)) and len(cases) == 2:
-            (a, _), (b, is_b) = cases.items()
-            return self.bounded(
-                test * a + self.both(test, is_b) * (b - a), min(0, a, b), max(0, a, b)
-            )
-        if is_boolean(value):
-            return self.both(test, value)
-
-        def write(result: Value, at_most: bool, at_least: bool) -> None:
-            low, high = interval(value)
-            if at_most:
-                self.row(result - test * high)
-                self.row(result - value + (1 - test) * low)
-            if at_least:
-                self.row(test * low - result)
-                self.row(value - (1 - test) * high - result)
-
-        low, high = interval(value)
-        return self.picked("product", [value, 0], (min(0, low), max(0, high)), write)
-
+class Arithmetic(Selection):
     def product(self, a: Value, b: Value) -> Value:
         if type(a) is not Linear or type(b) is not Linear:
             return a * b
@@ -264,7 +112,7 @@ class Arithmetic(Logic):
             raise numbers.Fault("no value of this operand is allowed")
         if failing:
             failed = self.bounded(total(failing), 0, 1)
-            self.fail_if(failed, function)
+            self.fail_if(failed)
             options[0] = self.disjoint_union(options[0][0], failed), options[0][1]
         return self.selected(options) if options[1:] else options[0][1]
 
@@ -282,7 +130,9 @@ class Arithmetic(Logic):
 
     def raised(self, base: Value, exponent: Value) -> Value:
         if type(exponent) is not Linear and exponent == 2:
-            listed = values_of(base) if is_finite(base) else None
+            if not is_finite(base):
+                return self.product(base, base)
+            listed = values_of(base)
             if listed is None or len(listed) > SMALL_TABLE:
                 square = base * base * (1.0 if type(exponent) is float else 1)
                 return self.bounded(square, 0, math.inf)
@@ -343,10 +193,6 @@ class Arithmetic(Logic):
             return value if value.whole else self.rounded(value * 10**digits) * (1 / 10**digits)
         step = 10**-digits
         return self.rounded(value * (1 / step)) * (step if value.whole else float(step))
-
-
-def _key(value: Value) -> object:
-    return value.key if type(value) is Linear else (value, type(value))
 
 
 def _padded(bounds: tuple[Value, Value], scale: int) -> tuple[Value, Value]:

@@ -12,19 +12,20 @@ import numpy as np
 
 from vhd.compiler.errors import EngineError
 from vhd.compiler.support.effort import OverBudget, TimedOut
-from vhd.compiler.support.milp.matrices import Matrices
+from vhd.compiler.support.milp.matrices import MAX_QUADRATIC_VARIABLES, Matrices
 from vhd.compiler.support.milp.scaling import Array
 
+TOLERANCE = 1e-9
 OPTIONS = {
     "output_flag": False,
     "threads": 1,
     "mip_rel_gap": 0.0,
     "mip_abs_gap": 1e-7,
-    "mip_feasibility_tolerance": 1e-9,
-    "primal_feasibility_tolerance": 1e-9,
-    "dual_feasibility_tolerance": 1e-9,
+    "mip_feasibility_tolerance": TOLERANCE,
+    "dual_feasibility_tolerance": TOLERANCE,
     "small_matrix_value": 1e-12,
     "qp_regularization_value": 0.0,
+    "qp_nullspace_limit": MAX_QUADRATIC_VARIABLES,
     # At the sizes that episodes have, these cost more than they save.
     "mip_allow_restart": False,
     "mip_heuristic_run_feasibility_jump": False,
@@ -43,11 +44,18 @@ class Effort(NamedTuple):
     rescale: bool = True
 
 
+def _configure(highs: highspy.Highs, options: Mapping[str, Any]) -> None:
+    for name, value in options.items():
+        if highs.setOptionValue(name, value) != highspy.HighsStatus.kOk:
+            raise EngineError(f"HiGHS {highs.version()} refused the option {name} = {value}")
+
+
 class _Shared(local):
     """Each thread keeps one instance of HiGHS, since making one costs half of a small solve."""
 
     def __init__(self) -> None:
         self.highs = highspy.Highs()
+        _configure(self.highs, OPTIONS)
 
 
 _shared = _Shared()
@@ -58,15 +66,18 @@ class Solver:
 
     def __init__(self, effort: Effort, line: int) -> None:
         self.effort, self.line, self.highs = effort, line, _shared.highs
-        self.configure(OPTIONS)
         self.work_left = math.inf if effort.work is None else effort.work
         self.interrupted = False
 
-    def configure(self, options: Mapping[str, Any]) -> None:
-        for name, value in options.items():
-            self._check(self.highs.setOptionValue(name, value), name)
-
     def load(self, m: Matrices, integers: Array) -> None:
+        # Presolve pays by removing what unrolling adds, and only where there is branching to do.
+        presolve = integers.any() and any(variable.definition for variable in m.model.variables)
+        options = {
+            "presolve": "on" if presolve else "off",
+            # Past this a QP gives an error, where a rough point could be refined.
+            "primal_feasibility_tolerance": 1e-3 if m.model.products else TOLERANCE,
+        }
+        _configure(self.highs, options)
         status = self.highs.passModel(
             len(m.cost), len(m.limits), len(m.weights), _BY_ROWS, _MINIMIZE, 0.0, m.cost, m.lows,
             m.highs, m.floors, m.limits, m.starts, m.columns, m.weights, integers.astype(np.int32),
@@ -74,6 +85,7 @@ class Solver:
         self._check(status, "the model")
 
     def load_hessian(self, hessian: Array) -> None:
+        _configure(self.highs, {"qp_iteration_limit": 1000 + 50 * len(hessian)})  # it can cycle
         columns, rows = hessian.nonzero()
         columns, rows = columns[rows >= columns], rows[rows >= columns]
         starts = columns.searchsorted(np.arange(len(hessian) + 1)).astype(np.int32)
@@ -85,7 +97,7 @@ class Solver:
         """An optimal point, or None if there is none that meets the rows."""
         # Only the MIP solver has a clock of its own. The others count all of an instance's runs.
         spent = 0.0 if branching else self.highs.getRunTime()
-        self.configure({"time_limit": spent + self.effort.seconds})
+        _configure(self.highs, {"time_limit": spent + self.effort.seconds})
         # A thread's solvers share one scheduler, and fail if it has another number of threads.
         # So this neither takes the scheduler of the user's own models, nor leaves them its own.
         self.highs.resetGlobalScheduler(True)

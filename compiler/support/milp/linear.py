@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
-from vhd.compiler.support.machine import Symbolic
 from vhd.compiler.support.numbers import Value
 
 MOST_OPTIONS = 3  # of a value whose bounds are worked out option by option
@@ -48,6 +47,15 @@ class Variable:
         self.definition: Definition | None = None
 
 
+class Symbolic:
+    """A value that depends on decisions."""
+
+    __slots__ = ()
+
+    def __bool__(self) -> bool:
+        raise TypeError("a value that depends on decisions has no single truth")
+
+
 class Linear(Symbolic):
     """`low` and `high` bound it in every legal plan. Int arithmetic keeps to Python ints."""
 
@@ -88,7 +96,7 @@ class Linear(Symbolic):
     def __sub__(self, other: Value) -> Value:
         if not isinstance(other, Symbolic):
             return self + -other
-        difference = weighted_total(((1, self), (-1, other)), 0)
+        difference = minus(self, other)
         if type(difference) is Linear and type(other) is Linear and len(other.terms) == 1:
             _correlate(difference, *other.terms)
         return difference
@@ -111,7 +119,7 @@ class Linear(Symbolic):
     def scaled(self, factor: Value, shift: Value) -> "Linear":
         """`self * factor + shift`, for plain numbers and a factor that is not 0."""
         terms = self.terms
-        if factor != 1 or type(factor) is float:
+        if factor != 1:
             terms = terms.copy()
             for variable, weight in self.terms.items():
                 terms[variable] = weight * factor
@@ -140,10 +148,10 @@ class Quadratic(Symbolic):
     __radd__ = __add__
 
     def __sub__(self, other: Value) -> Value:
-        return weighted_total(((1, self), (-1, other)), 0)
+        return minus(self, other)
 
     def __rsub__(self, other: Value) -> Value:
-        return weighted_total(((1, other), (-1, self)), 0)
+        return minus(other, self)
 
     def __neg__(self) -> Value:
         return self * -1
@@ -206,11 +214,18 @@ def weighted_total(items: Iterable[tuple[Value, Value]], zero: Value) -> Value:
     return Quadratic(products, rest) if products else rest
 
 
+def minus(a: Value, b: Value) -> Value:
+    """`a - b` for a row, which has no use for the closest bounds."""
+    return weighted_total(((1, a), (-1, b)), 0)
+
+
 def substituted(value: Linear, variable: Variable, replacement: Value) -> Value:
     """`value` with `variable` replaced. It carries no bounds along."""
     terms = value.terms.copy()
     weight = terms.pop(variable)
-    rest = Linear(value.model, terms, value.constant, -math.inf, math.inf, value.whole, False)
+    rest = Linear(
+        value.model, terms, value.constant, -math.inf, math.inf, value.whole, value.finite
+    )
     return weighted_total(((1, rest), (weight, replacement)), 0)
 
 
@@ -257,6 +272,10 @@ def span(value: Value) -> tuple[Value, Value]:
             low += weight * variable.high
             high += weight * variable.low
     return low, high
+
+
+def key_of(value: Value) -> object:
+    return value.key if type(value) is Linear else (value, type(value))
 
 
 def is_whole(value: Value) -> bool:

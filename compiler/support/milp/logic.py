@@ -1,12 +1,11 @@
 """Tests as 0/1 expressions: comparisons, `and`, and requiring them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from vhd.compiler.support import numbers
-from vhd.compiler.support.machine import Machine
-from vhd.compiler.support.milp.builder import Builder, Sense
+from vhd.compiler.support.milp.builder import Sense
 from vhd.compiler.support.milp.domains import denominator_of
 from vhd.compiler.support.milp.linear import (
     Linear,
@@ -16,6 +15,7 @@ from vhd.compiler.support.milp.linear import (
     weighted_total,
     written_out,
 )
+from vhd.compiler.support.milp.machine import Machine, is_possible
 from vhd.compiler.support.milp.narrowing import narrow_variables
 from vhd.compiler.support.numbers import ABSOLUTE_TOLERANCE, Value
 
@@ -27,9 +27,9 @@ class Closure(NamedTuple):
     reach: float = 0.0  # it is true up to here
 
 
-class Logic(Builder, Machine):
-    def __init__(self, closure: Closure) -> None:
-        super().__init__()
+class Logic(Machine):
+    def __init__(self, closure: Closure, hunting: bool) -> None:
+        super().__init__(hunting)
         self.closure = closure
         self.has_open_sides = False
         self.caps: dict[object, Value] = {}  # on sums of terms, from each `require`
@@ -38,12 +38,6 @@ class Logic(Builder, Machine):
         # Guards, each with the arguments that matter only where it holds.
         self.scopes: list[tuple[Value, set[Variable]]] = []
         self.known: dict[object, Value] = {}  # equal expressions share their variables
-
-    def sum(self, items: Value, zero: Value = 0) -> Value:
-        return total(items, zero)
-
-    def weighted(self, terms: Iterable[tuple[Value, Value]], zero: Value) -> Value:
-        return weighted_total(terms, zero)
 
     def always(self, value: Linear, sense: Sense) -> None:
         """A `require` that every plan meets."""
@@ -170,14 +164,23 @@ class Logic(Builder, Machine):
         elif guard:
             self.row(value)
 
-    def conjunction(self, tests: Sequence[Value]) -> Value:
-        distinct = {test.key: test for test in tests}
-        if len(distinct) == 1:
-            return tests[0]
+    def both(self, *tests: Value) -> Value:
+        undecided = []
+        for test in tests:
+            if type(test) is Linear:
+                undecided.append(test)
+            elif not test:
+                return False
+        distinct = {test.key: test for test in undecided} if undecided[1:] else {}
+        if len(distinct) < 2:
+            return undecided[0] if undecided else True
         key = "and", frozenset(distinct)
         if key not in self.known:
             self.known[key] = self._conjunction(list(distinct.values()))
         return self.expression(self.known[key])
+
+    def either(self, *tests: Value) -> Value:
+        return self.not_(self.both(*map(self.not_, tests)))
 
     def _conjunction(self, tests: list[Linear]) -> Variable:
         def enforce(truth: bool, guard: Value) -> None:
@@ -200,7 +203,7 @@ class Logic(Builder, Machine):
 
     def demand(self, test: Value, guard: Value) -> None:
         """Where `guard` is 1, so is `test`."""
-        if type(guard) is not Linear and not guard:
+        if not is_possible(guard):
             return
         if type(test) is Linear and len(test.terms) == 1:
             ((variable, weight),) = test.terms.items()

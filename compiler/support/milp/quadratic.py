@@ -7,7 +7,7 @@ import numpy as np
 
 from vhd.compiler.errors import EngineError, SpecError
 from vhd.compiler.support.milp.builder import Lowered
-from vhd.compiler.support.milp.highs import OPTIONS, Effort, Solver
+from vhd.compiler.support.milp.highs import TOLERANCE, Effort, Solver
 from vhd.compiler.support.milp.matrices import Matrices, Outcome
 from vhd.compiler.support.milp.scaling import Array
 
@@ -39,14 +39,6 @@ def _settled(solver: Solver, m: Matrices, origin: Array) -> Outcome | None:
     the point settles.
     """
     curvatures, steepest = _curvatures(m), m.hessian.diagonal().max()
-    solver.configure(
-        {
-            "presolve": "off",
-            "primal_feasibility_tolerance": 1e-3,  # past which it gives an error, and no point
-            "qp_iteration_limit": 1000 + 50 * len(m.cost),  # it can cycle
-            "qp_nullspace_limit": len(m.cost),
-        }
-    )
     point, pull = np.zeros_like(m.cost), 0.0
     for _ in range(PROXIMAL_STEPS):
         try:
@@ -133,7 +125,7 @@ def _certified(m: Matrices, point: Array, prices: Array, curvatures: Array) -> O
     reduced = slope + m.column_sums(prices)
     # As in an LP's proof, noise does not count: over a wide bound it would add up.
     noise = 4e-15 * _times(abs(m.hessian), abs(point))
-    reduced[abs(reduced) <= OPTIONS["dual_feasibility_tolerance"] + noise] = 0
+    reduced[abs(reduced) <= TOLERANCE + noise] = 0
     steps = np.clip(-reduced / np.maximum(curvatures, 1e-100), m.lows - point, m.highs - point)
     room, slack = m.limits - m.row_sums(point), 1e-8 * abs(value)
     fall = prices @ room - (reduced + curvatures * steps / 2) @ steps

@@ -47,9 +47,6 @@ def outcomes(model: Unrolling, effort: Effort, relax: bool = True) -> Iterator[O
 def _outcome(solver: Solver, m: Matrices, integers: Array) -> Outcome | None:
     """The optimum, where only `integers` must be whole."""
     branching, cuts = bool(integers.any()), list[Cut]()
-    # Presolve pays by removing what unrolling adds, and only where there is branching to do.
-    presolve = branching and any(variable.definition for variable in m.model.variables)
-    solver.configure({"presolve": "on" if presolve else "off"})
     while True:
         solver.load(m, integers)
         for limit, columns, weights in cuts:
