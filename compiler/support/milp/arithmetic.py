@@ -28,10 +28,13 @@ SMALL_TABLE = 64
 
 
 class Arithmetic(Selection):
+    has_squares = False
+
     def product(self, a: Value, b: Value) -> Value:
         if type(a) is not Linear or type(b) is not Linear:
             return a * b
         if not a.finite and not b.finite:
+            self.has_squares = True
             # A variable for a running sum could hide that the objective is convex.
             a, b = (written_out(a),) * 2 if a is b else (written_out(a), written_out(b))
             return Quadratic([(1, a, b)], 0) if type(a) is type(b) is Linear else a * b

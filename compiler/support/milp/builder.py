@@ -6,15 +6,8 @@ from typing import Literal, NamedTuple
 from attrs import define
 
 from vhd.compiler.errors import EngineError
-from vhd.compiler.support.milp.linear import (
-    Definition,
-    Linear,
-    Product,
-    Quadratic,
-    Terms,
-    Variable,
-    weighted_total,
-)
+from vhd.compiler.support.milp.linear import Linear, Product, Quadratic, weighted_total
+from vhd.compiler.support.milp.variables import Definition, Terms, Variable
 from vhd.compiler.support.numbers import Value
 
 MAX_VARIABLES = 1_000_000

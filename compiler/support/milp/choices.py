@@ -5,8 +5,9 @@ from itertools import product
 from typing import TYPE_CHECKING, Self
 
 from vhd.compiler.support.milp.builder import Row
-from vhd.compiler.support.milp.linear import Linear, Variable, total
+from vhd.compiler.support.milp.linear import Linear, total
 from vhd.compiler.support.milp.machine import Guarded, is_possible
+from vhd.compiler.support.milp.variables import Variable
 from vhd.compiler.support.numbers import Value, at_most
 from vhd.compiler.support.scalar import Domain, Move, flatten, nest
 

@@ -6,7 +6,8 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from vhd.compiler.support.milp.linear import Linear, Variable, interval
+from vhd.compiler.support.milp.linear import Linear, interval
+from vhd.compiler.support.milp.variables import Variable
 from vhd.compiler.support.numbers import Value
 
 MAX_TABLE = 20_000

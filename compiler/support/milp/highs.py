@@ -12,7 +12,11 @@ import numpy as np
 
 from vhd.compiler.errors import EngineError
 from vhd.compiler.support.effort import OverBudget, TimedOut
-from vhd.compiler.support.milp.matrices import MAX_QUADRATIC_VARIABLES, Matrices
+from vhd.compiler.support.milp.matrices import (
+    DROPPED_COEFFICIENT,
+    MAX_QUADRATIC_VARIABLES,
+    Matrices,
+)
 from vhd.compiler.support.milp.scaling import Array
 
 TOLERANCE = 1e-9
@@ -23,7 +27,7 @@ OPTIONS = {
     "mip_abs_gap": 1e-7,
     "mip_feasibility_tolerance": TOLERANCE,
     "dual_feasibility_tolerance": TOLERANCE,
-    "small_matrix_value": 1e-12,
+    "small_matrix_value": DROPPED_COEFFICIENT,
     "qp_regularization_value": 0.0,
     "qp_nullspace_limit": MAX_QUADRATIC_VARIABLES,
     # At the sizes that episodes have, these cost more than they save.
@@ -86,7 +90,7 @@ class Solver:
 
     def load_hessian(self, hessian: Array) -> None:
         _configure(self.highs, {"qp_iteration_limit": 1000 + 50 * len(hessian)})  # it can cycle
-        columns, rows = hessian.nonzero()
+        columns, rows = divmod(np.flatnonzero(hessian != 0), len(hessian))
         columns, rows = columns[rows >= columns], rows[rows >= columns]
         starts = columns.searchsorted(np.arange(len(hessian) + 1)).astype(np.int32)
         entries = starts, rows.astype(np.int32), hessian[columns, rows]
@@ -97,7 +101,7 @@ class Solver:
         """An optimal point, or None if there is none that meets the rows."""
         # Only the MIP solver has a clock of its own. The others count all of an instance's runs.
         spent = 0.0 if branching else self.highs.getRunTime()
-        _configure(self.highs, {"time_limit": spent + self.effort.seconds})
+        _configure(self.highs, {"time_limit": spent + max(0, self.effort.seconds)})
         # A thread's solvers share one scheduler, and fail if it has another number of threads.
         # So this neither takes the scheduler of the user's own models, nor leaves them its own.
         self.highs.resetGlobalScheduler(True)

@@ -7,16 +7,10 @@ from typing import NamedTuple
 from vhd.compiler.support import numbers
 from vhd.compiler.support.milp.builder import Sense
 from vhd.compiler.support.milp.domains import denominator_of
-from vhd.compiler.support.milp.linear import (
-    Linear,
-    Variable,
-    interval,
-    total,
-    weighted_total,
-    written_out,
-)
+from vhd.compiler.support.milp.linear import Linear, interval, total, weighted_total, written_out
 from vhd.compiler.support.milp.machine import Machine, is_possible
 from vhd.compiler.support.milp.narrowing import narrow_variables
+from vhd.compiler.support.milp.variables import Variable
 from vhd.compiler.support.numbers import ABSOLUTE_TOLERANCE, Value
 
 

@@ -9,13 +9,14 @@ import numpy as np
 
 from vhd.compiler.errors import EngineError
 from vhd.compiler.support.milp.builder import Lowered
-from vhd.compiler.support.milp.linear import Terms, Variable
 from vhd.compiler.support.milp.scaling import COMFORTABLE, LARGE, Array, units_of
+from vhd.compiler.support.milp.variables import Terms, Variable
 
 # Past these, HiGHS's tolerances no longer tell a right answer from a wrong one.
 MAX_SWITCHED_COEFFICIENT = 1e8  # on an integer variable, in grains of its row
 MAX_COEFFICIENT = 1e13
 MIN_COEFFICIENT = 1e-11
+DROPPED_COEFFICIENT = 1e-12  # HiGHS drops it with only a warning, and allows no lower setting
 MAX_BOUND = 1e18
 MAX_QUADRATIC_VARIABLES = 5000
 PRODUCTS_AT_ONCE = 64
@@ -110,7 +111,7 @@ class Matrices:
             raise _out_of_scale("a coefficient", largest, model.line)
         with np.errstate(all="ignore"):  # what is not finite is refused next
             terms = size * reach[self.columns]
-            is_modest = (np.concatenate((size, reach, terms)) <= LARGE).all()
+            is_modest = np.concatenate((size, reach, terms)).max() <= LARGE
             if is_modest and size.min(initial=1) >= MIN_COEFFICIENT:
                 return self._check_limits()
             units = units_of(
@@ -123,9 +124,11 @@ class Matrices:
         self._check_limits()
         for k in (~(reach <= np.where(self.integers, MAX_COEFFICIENT, MAX_BOUND))).nonzero()[0]:
             raise _out_of_scale("a bound", reach[k], model.variables[k].line)
-        if rescale and max(units.columns.max(), units.rows.max(initial=1)) > 1:
-            self.units, self.rescaled = units.columns, True
-            self.weights *= self.units[self.columns] / units.rows[self.rows]
+        weights = self.weights * units.columns[self.columns] / units.rows[self.rows]
+        drops_a_term = ((abs(weights) <= DROPPED_COEFFICIENT) & (terms > 1e-9)).any()
+        has_units = max(units.columns.max(), units.rows.max(initial=1)) > 1
+        if rescale and has_units and not is_modest and not drops_a_term:
+            self.units, self.weights, self.rescaled = units.columns, weights, True
             self.limits /= units.rows
             self.lows, self.highs = self.lows / self.units, self.highs / self.units
             self.cost *= self.units

@@ -7,12 +7,12 @@ from operator import attrgetter
 from vhd.compiler.support.milp.linear import (
     MOST_OPTIONS,
     Linear,
-    Variable,
     interval,
     span,
     substituted,
     weighted_total,
 )
+from vhd.compiler.support.milp.variables import Variable
 from vhd.compiler.support.numbers import Value
 
 MAX_SPLITS = 4  # how many of an update's `min`s and conditions are taken case by case

@@ -7,12 +7,19 @@ from typing import Any
 import pyomo.environ as pyo
 
 from vhd.compiler.support.milp.builder import Lowered, Row
-from vhd.compiler.support.milp.linear import Variable
+from vhd.compiler.support.milp.matrices import Matrices
+from vhd.compiler.support.milp.quadratic import checked_curvatures
+from vhd.compiler.support.milp.variables import Variable
 
 _COMPARE = {"<=": operator.le, "==": operator.eq, ">=": operator.ge}
 
 
 def to_pyomo(name: str, lowered: Lowered) -> Any:
+    """Refuses what the engine does: Pyomo and HiGHS would take it, and report a wrong optimum."""
+    if lowered.variables:
+        matrices = Matrices(lowered, rescale=False)
+        if lowered.products:
+            checked_curvatures(matrices)
     model = pyo.ConcreteModel(name)
 
     def add(stem: str, component: Any) -> Any:

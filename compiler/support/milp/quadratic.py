@@ -38,7 +38,7 @@ def _settled(solver: Solver, m: Matrices, origin: Array) -> Outcome | None:
     Then a square that pulls toward the last point removes the flatness, and its bias dies out as
     the point settles.
     """
-    curvatures, steepest = _curvatures(m), m.hessian.diagonal().max()
+    curvatures, steepest = checked_curvatures(m), m.hessian.diagonal().max()
     point, pull = np.zeros_like(m.cost), 0.0
     for _ in range(PROXIMAL_STEPS):
         try:
@@ -79,7 +79,7 @@ def _times(matrix: Array, vector: Array) -> Any:
     return np.einsum("ij,j", matrix, vector)
 
 
-def _curvatures(m: Matrices) -> Array:
+def checked_curvatures(m: Matrices) -> Array:
     """A diagonal that the Hessian is at least. HiGHS answers wrongly if it is indefinite."""
     curvatures, counts = m.hessian.diagonal().copy(), np.count_nonzero(m.hessian, axis=0)
     coupled = (counts > (curvatures != 0)).nonzero()[0]
@@ -119,15 +119,16 @@ def _certified(m: Matrices, point: Array, prices: Array, curvatures: Array) -> O
     With the rows priced in and not enforced, each variable is free to move within its bounds, and
     the objective stays above its tangent by the curvatures.
     """
-    slope = m.cost + _times(m.hessian, point)
     value = float(m.cost @ point) + m.products_at(point)
     prices = np.where(np.isinf(m.floors), np.maximum(prices, 0), prices)
-    reduced = slope + m.column_sums(prices)
+    reduced = m.cost + _times(m.hessian, point) + m.column_sums(prices)
     # As in an LP's proof, noise does not count: over a wide bound it would add up.
     noise = 4e-15 * _times(abs(m.hessian), abs(point))
     reduced[abs(reduced) <= TOLERANCE + noise] = 0
     steps = np.clip(-reduced / np.maximum(curvatures, 1e-100), m.lows - point, m.highs - point)
-    room, slack = m.limits - m.row_sums(point), 1e-8 * abs(value)
+    room = m.limits - m.row_sums(point)
+    # The constant counts: `(x - 1e6) ** 2` is small where its other terms are vast.
+    slack = 1e-8 * min(abs(value), abs(value + m.model.constant * m.scale)) + 1e-13 * abs(value)
     fall = prices @ room - (reduced + curvatures * steps / 2) @ steps
     breach = np.where(np.isinf(m.floors), -room, abs(room)).max(initial=0)
     is_near = abs(fall) <= slack + 5e-7 * abs(m.scale) and breach <= 1e-8 + 1e-14 * abs(point).max()

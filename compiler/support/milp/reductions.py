@@ -6,14 +6,9 @@ from operator import itemgetter
 
 from vhd.compiler.support import numbers
 from vhd.compiler.support.milp.arithmetic import Arithmetic
-from vhd.compiler.support.milp.linear import (
-    Linear,
-    Terms,
-    interval,
-    total,
-    weighted_total,
-)
+from vhd.compiler.support.milp.linear import Linear, interval, total, weighted_total
 from vhd.compiler.support.milp.machine import is_possible
+from vhd.compiler.support.milp.variables import Terms
 from vhd.compiler.support.numbers import Value
 
 Kept = tuple[Value, Value]  # a filter's result, and the value that it guards

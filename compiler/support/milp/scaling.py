@@ -29,8 +29,6 @@ def units_of(
     size, switched = abs(weights), integers[columns]
     largest = np.zeros(len(limits))
     np.maximum.at(largest, rows, size * reach[columns])
-    if not max(reach.max(), largest.max(initial=0)) > LARGE:
-        return Units(np.ones(len(limits)), np.ones(len(reach)), np.ones(len(limits)))
     grains, column_grains = _mattering(limits), np.where(integers, 1, np.maximum(1, reach))
     # A big-M row's own constant is what is left of its limit once its switch is on.
     np.minimum.at(grains, rows[switched], _mattering(limits[rows] - weights)[switched])

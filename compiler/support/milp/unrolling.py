@@ -16,6 +16,7 @@ from vhd.compiler.support.numbers import Value
 from vhd.compiler.support.scalar import Move, flatten
 
 # Longer ones get a variable, or the rows would grow with the square of the horizon.
+# A QP waits four times as long, since each such variable costs its solver many more steps.
 LONGEST_RUNNING_SUM = 32
 _BUILTINS: dict[Sense, str] = {"<=": "at_most", "==": "equal", ">=": "at_least"}
 _MIRRORED: dict[Sense, Sense] = {"<=": ">=", "==": "==", ">=": "<="}
@@ -58,7 +59,8 @@ class Unrolling(Reductions):
             return value
         if value is not new:
             narrow_update(old, value)
-        if len(old.terms) < LONGEST_RUNNING_SUM or len(value.terms) < LONGEST_RUNNING_SUM:
+        longest = LONGEST_RUNNING_SUM * (4 if self.has_squares else 1)
+        if len(old.terms) < longest or len(value.terms) < longest:
             return value
 
         def write(result: Value, at_most: bool, at_least: bool) -> None:
