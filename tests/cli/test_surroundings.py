@@ -67,6 +67,12 @@ def test_a_system_error_in_diff_is_not_taken_for_a_difference():
     assert run("diff", "a" * 300, INVENTORY).exit_code == 2
 
 
+def test_running_out_of_memory_is_said_plainly(monkeypatch):
+    monkeypatch.setattr(vhd.Family, "sample", lambda *_: bytearray(1 << 60))
+    result = run("solve", INVENTORY)
+    assert (result.exit_code, result.stderr) == (1, "error: out of memory\n")
+
+
 def stop_at(size, folder, process, how):
     """Sends the signal once the folder holds that many bytes."""
     while process.poll() is None and bytes_in(folder) < size:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pkgutil import iter_modules
+from traceback import clear_frames
 from typing import Any
 
 import click
@@ -47,7 +48,8 @@ def _without_traceback(ctx: click.Context) -> Iterator[None]:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         report(VhdError(f"{place}{error.strerror or error}"))
-    except MemoryError:
+    except MemoryError as error:
+        clear_frames(error.__traceback__)  # or there may be too little left to say so
         report(VhdError("out of memory"))
     ctx.exit(2 if ctx.invoked_subcommand == "diff" else 1)  # there, 1 says that the specs differ
 
