@@ -41,6 +41,15 @@ def test_what_is_attainable_is_what_enumeration_finds():
         assert regret.attainable == enumerated(instance.problem, episode.moves[:made])
 
 
+def test_a_move_that_leans_on_the_tolerance_of_reals_has_a_regret():
+    instance = example("lp_allocation").sample(0)
+    amounts = []
+    for level in (0, -8e-7):
+        step = {"action": "run", "args": {"x": [level] * len(instance.data["most"])}}
+        amounts += [each.amount for each in regrets(played(instance.play(), [step]))]
+    assert amounts[1] == pytest.approx(amounts[0], abs=1e-3)
+
+
 def test_probe_costs_make_up_the_rest_and_the_best_move_is_named():
     instance = trap().solve({})
     episode = played(instance.play(), [LOOK, *walks(2, 1, 2)])
