@@ -105,6 +105,13 @@ def by_milp(
     model = problem.spec.artifacts.model
     default = problem.baseline if baseline is None else lambda: baseline
     value, moves = model.solve(
-        model.unroll, problem.values, problem.value_of, default, opening, seconds, work
+        model.unroll,
+        problem.values,
+        problem.decisions,
+        problem.value_of,
+        default,
+        opening,
+        seconds,
+        work,
     )
     return Solution(value, moves, "milp")

@@ -10,7 +10,7 @@ import pytest
 import vhd
 from tests.differential.spec_generator import continuous_spec
 from tests.helpers import example, spec
-from vhd.compiler.support.milp import unrolling
+from vhd.compiler.support.milp import builder, unrolling
 from vhd.runtime import engines
 
 
@@ -142,3 +142,12 @@ def test_a_solve_owes_nothing_to_the_ones_before():
             engines.by_milp(routing, (), None, seconds, work)
     assert plans() == expected
     assert gc.isenabled()
+
+
+def test_a_model_that_will_be_too_large_is_refused_long_before(monkeypatch):
+    monkeypatch.setattr(builder, "MAX_DEFINITIONS", 10_000)
+    decisions, decide = [], unrolling.Unrolling.decide
+    monkeypatch.setattr(unrolling.Unrolling, "decide", lambda *a: decisions.append(1) or decide(*a))
+    with pytest.raises(vhd.EngineError, match="over 10,000 conditions"):
+        example("inventory").solve({"Day": 3000}, "milp", seed=1)
+    assert len(decisions) <= 200

@@ -10,7 +10,9 @@ from vhd.compiler.support.milp.linear import Linear, Product, Quadratic, weighte
 from vhd.compiler.support.milp.variables import Definition, Terms, Variable
 from vhd.compiler.support.numbers import Value
 
+# Either takes about 1 GB.
 MAX_VARIABLES = 1_000_000
+MAX_DEFINITIONS = 300_000
 
 Sense = Literal["<=", "==", ">="]
 
@@ -45,12 +47,20 @@ class Builder:
 
     def variable(self, name: str, low: Value, high: Value, integer: bool) -> Variable:
         number = len(self.variables)
-        if number >= MAX_VARIABLES:
-            message = f"too large for the MILP: over {MAX_VARIABLES:,} variables"
-            raise EngineError(message, self.line)
+        if number % 1000 == 999:
+            self.check_size()
         variable = Variable(name, number, self.line, low, high, integer)
         self.variables.append(variable)
         return variable
+
+    def check_size(self, growth: float = 1) -> None:
+        """Refuses a model that is too large, or that will be once it has grown by this factor."""
+        for items, most, what in (
+            (self.variables, MAX_VARIABLES, "variables"),
+            (self.definitions, MAX_DEFINITIONS, "conditions, minima and products"),
+        ):
+            if len(items) * growth > most and len(items) > most / 20:  # too early to tell before
+                raise EngineError(f"too large for the MILP: over {most:,} {what}", self.line)
 
     def expression(self, variable: Variable) -> Value:
         low, high = variable.low, variable.high

@@ -37,6 +37,8 @@ OPTIONS = {
     "mip_heuristic_run_rens": False,
     "mip_heuristic_run_root_reduced_cost": False,
 }
+ROUND_OF_CUTS = 20  # in nodes
+_UNPROVED = "the MILP is far from a proof after a trial"
 _STATUS = highspy.HighsModelStatus
 _BY_ROWS, _MINIMIZE = int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize)
 _TRIANGULAR = int(highspy.HessianFormat.kTriangular)
@@ -120,7 +122,7 @@ class Solver:
                 f"the MILP proved no optimum within {self.effort.seconds:g} s", self.line
             )
         if status == _STATUS.kInterrupt:
-            error = OverBudget("the MILP is far from a proof after a trial", self.line)
+            error = OverBudget(_UNPROVED, self.line)
             error.outlook = self.highs.getInfo().mip_gap
             raise error
         reason = self.highs.modelStatusToString(status)
@@ -134,10 +136,12 @@ class Solver:
     def _watched(self) -> Iterator[None]:
         """Counts work, and holds Ctrl-C back, since HiGHS would swallow it."""
         size = max(0.2, self.highs.getNumNz() / 10_000)
+        if size * ROUND_OF_CUTS > self.work_left:  # HiGHS would first presolve, unwatched
+            raise OverBudget(_UNPROVED, self.line)
 
         def on_progress(event: Any) -> None:
             """HiGHS reports about once a node, and once a round of cuts, which costs far more."""
-            self.work_left -= size * (1 if event.data_out.mip_node_count else 20)
+            self.work_left -= size * (1 if event.data_out.mip_node_count else ROUND_OF_CUTS)
             event.interrupt(self.work_left < 0 or self.interrupted)  # HiGHS keeps the last answer
 
         holds = current_thread() is main_thread() and getsignal(SIGINT) is default_int_handler

@@ -25,6 +25,7 @@ Solved = tuple[Value, list[Move]]
 def solve(
     unroll: Unroll,
     data: dict[str, Value],
+    decisions: int,
     replay: Replay,
     baseline: Callable[[], Value],
     opening: Sequence[Move],
@@ -39,7 +40,7 @@ def solve(
             gc.disable()
 
         def build(closure: Closure, hunting: bool = False) -> Unrolling:
-            model = Unrolling(opening, closure, hunting)
+            model = Unrolling(opening, closure, hunting, decisions)
             cleanup.callback(model.discard)
             try:
                 unroll(data, model)

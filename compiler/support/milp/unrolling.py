@@ -24,11 +24,15 @@ _MIRRORED: dict[Sense, Sense] = {"<=": ">=", "==": "==", ">=": "<="}
 
 class Unrolling(Reductions):
     def __init__(
-        self, opening: Iterable[Move] = (), closure: Closure | None = None, hunting: bool = False
+        self,
+        opening: Iterable[Move] = (),
+        closure: Closure | None = None,
+        hunting: bool = False,
+        decisions: int = 0,
     ) -> None:
-        """Every plan starts with `opening`."""
+        """Every plan starts with `opening`. `decisions` is how many there can be, if known."""
         super().__init__(closure or Closure(), hunting)
-        self.opening = deque(opening)
+        self.opening, self.decisions = deque(opening), decisions
         self.gains: list[tuple[Value, Value]] = []  # each with its weight
         self.moves: list[Choice] = []
         self.lookups: dict[int, tuple[object, Array]] = {}
@@ -102,6 +106,8 @@ class Unrolling(Reductions):
         return self.lookups[id(nested)][1]
 
     def decide(self, *actions: str) -> Choice:
+        if len(self.moves) % 100 == 99:
+            self.check_size(growth=self.decisions / len(self.moves))
         self.moves.append(Choice(self, actions, len(self.moves) + 1))
         return self.moves[-1]
 
