@@ -28,7 +28,6 @@ class Solution(NamedTuple):
 def solve(
     problem: Problem,
     engine: str = "auto",
-    baseline: Value = None,
     opening: Sequence[Move] = (),
     time_limit: float = TIME_LIMIT,
 ) -> Solution:
@@ -40,13 +39,11 @@ def solve(
         if engine == "dp":
             return by_dp(problem, opening, DP_ROWS)
         if engine == "milp" or problem.spec.artifacts.dp.OBSTACLE:
-            return by_milp(problem, opening, baseline, time_limit, None)
-        return _by_either(problem, opening, baseline, time_limit)
+            return by_milp(problem, opening, time_limit, None)
+        return _by_either(problem, opening, time_limit)
 
 
-def _by_either(
-    problem: Problem, opening: Sequence[Move], baseline: Value, seconds: float
-) -> Solution:
+def _by_either(problem: Problem, opening: Sequence[Move], seconds: float) -> Solution:
     """Cheapest first, by estimate. The DP projects its work, and gives up before doing it."""
     weak = problem.spec.artifacts.dp.WEAK_MILP
     attempts: list[tuple[str, float | None]]
@@ -64,7 +61,7 @@ def _by_either(
         try:
             if engine == "dp":
                 return by_dp(problem, opening, budget or DP_ROWS)
-            return by_milp(problem, opening, baseline, seconds, budget)
+            return by_milp(problem, opening, seconds, budget)
         except EngineError as error:
             if error.timed_out:
                 raise
@@ -100,16 +97,15 @@ def by_dp(problem: Problem, opening: Sequence[Move], rows: float) -> Solution:
 
 
 def by_milp(
-    problem: Problem, opening: Sequence[Move], baseline: Value, seconds: float, work: float | None
+    problem: Problem, opening: Sequence[Move], seconds: float, work: float | None
 ) -> Solution:
     model = problem.spec.artifacts.model
-    default = problem.baseline if baseline is None else lambda: baseline
     value, moves = model.solve(
         model.unroll,
         problem.values,
         problem.decisions,
         problem.value_of,
-        default,
+        problem.baseline,
         opening,
         seconds,
         work,

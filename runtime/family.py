@@ -82,7 +82,7 @@ class Family(Spec):
                     redraws[line] += 1
                     continue
                 moves, baseline = problem.default_path()
-                solution = engines.solve(problem, engine, baseline, time_limit=time_limit)
+                solution = engines.solve(problem, engine, time_limit=time_limit)
                 instance = Instance(problem, solution, baseline)
                 instance.check_not_beaten(baseline)
                 if not instance.gap:

@@ -75,7 +75,7 @@ def _best_after(instance: Instance, opening: Sequence[Move]) -> Solution | None:
     if key in known:
         return known[key]
     try:
-        solution = engines.solve(problem, baseline=instance.baseline, opening=opening)
+        solution = engines.solve(problem, opening=opening)
     except NoLegalPlan:
         solution = None
     if len(known) < MAX_REMEMBERED:

@@ -28,8 +28,8 @@ RESERVED = {
     *keyword.kwlist,
     *(name for name in BUILTINS if not hasattr(builtins, name)),
     *scalar.__all__,
-    *["abs", "all", "any", "float", "int", "len", "max", "min", "range", "sum", "zip"],
-    *["data", "dp", "milp", "rng", "shown", "source"],
+    *["abs", "all", "any", "float", "int", "len", "list", "max", "min", "range", "sum"],
+    *["tuple", "zip", "data", "dp", "milp", "rng", "shown", "source"],
 }
 ARITHMETIC = ("add", "subtract", "multiply", "divide", "negate")
 # Each order of reals as `at_most`: whether the operands change places, and whether it is negated.

@@ -16,6 +16,8 @@ def sunk(block: ir.Block, varying: Varying) -> ir.Block:
                 break
             if define.symbol in ir.mentions(block[k + 1 :]):
                 break
+            if can_fault(define) and not any(_is_tried(a, varying) for a in statement.actions):
+                break
             actions = tuple(
                 evolve(action, body=(evolve(define), *action.body))
                 if define.symbol in ir.mentions(action.body) or can_fault(define)
@@ -26,3 +28,12 @@ def sunk(block: ir.Block, varying: Varying) -> ir.Block:
             result.pop()
         result.append(statement)
     return tuple(result)
+
+
+def _is_tried(action: ir.Tool, varying: Varying) -> bool:
+    """Whether each state gets into its block: it has options, and none is refused out of hand."""
+    own = ir.bound_in(action)
+    return not any(argument.bounds for argument in action.arguments) and all(
+        any(map(varying.symbol, ir.mentions(require) - own))
+        for require in ir.find(action.body, ir.Require)
+    )

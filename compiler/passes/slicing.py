@@ -25,8 +25,16 @@ def solver_view(family: ir.Family) -> ir.Block:
 
 
 def _keep(block: ir.Block, needed: set[ir.Symbol]) -> ir.Block:
-    kept = (_trim(statement, needed) for statement in block)
+    end = next((k + 1 for k, statement in enumerate(block) if _leaves(statement)), len(block))
+    kept = (_trim(statement, needed) for statement in block[:end])
     return tuple(statement for statement in kept if statement)
+
+
+def _leaves(statement: ir.Statement) -> bool:
+    """Whether what follows it in its block can never run."""
+    if isinstance(statement, ir.If):
+        return all(any(map(_leaves, body)) for body in ir.bodies(statement))
+    return isinstance(statement, ir.Break | ir.Stop)
 
 
 def _trim(statement: ir.Statement, needed: set[ir.Symbol]) -> ir.Statement | None:

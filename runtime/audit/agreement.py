@@ -65,4 +65,4 @@ def _by_other_engine(instance: Instance, effort: int) -> engines.Solution:
     with problem.tracing:
         if instance.engine == "milp":
             return engines.by_dp(problem, (), effort * DP_ROWS)
-        return engines.by_milp(problem, (), instance.baseline, MILP_SECONDS, effort * MILP_WORK)
+        return engines.by_milp(problem, (), MILP_SECONDS, effort * MILP_WORK)

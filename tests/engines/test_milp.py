@@ -139,7 +139,7 @@ def test_a_solve_owes_nothing_to_the_ones_before():
     routing = example("routing").solve({}, seed=1).problem
     for seconds, work in (1.1, None), (60, 1):
         with pytest.raises(vhd.EngineError):
-            engines.by_milp(routing, (), None, seconds, work)
+            engines.by_milp(routing, (), seconds, work)
     assert plans() == expected
     assert gc.isenabled()
 

@@ -35,7 +35,7 @@ def judge(problem: Problem) -> Verdict:
         with problem.tracing:
             early = problem.replay.admits(problem.values)
             baseline = problem.default_path()[1]
-            solution = engines.solve(problem, baseline=baseline, time_limit=SOLVE_SECONDS)
+            solution = engines.solve(problem, time_limit=SOLVE_SECONDS)
             instance = Instance(problem, solution, baseline)
             if not early and instance.gap <= 0:
                 return Verdict(instance, NO_GAP)

@@ -9,26 +9,11 @@ from vhd.compiler.passes.liveness import Live
 from vhd.compiler.passes.parallel import is_cellwise, sole_state
 
 
-class Fields(dict[ir.Symbol, str]):
-    """What a kind of row holds, each with a name of its own."""
-
-    def __init__(self, writer: Solving) -> None:
-        self.writer = writer
-
-    def __missing__(self, symbol: ir.Symbol) -> str:
-        name = self.writer.name(symbol)
-        self[symbol] = self.writer.fresh(name) if name in self.values() else name
-        return self[symbol]
-
-    def quoted(self, symbols: Live) -> list[str]:
-        return [repr(self[symbol]) for symbol in ordered(symbols)]
-
-
 class AllRows(Arrays):
-    def __init__(self, writer: Solving, fields: Fields, chosen: dict[ir.Symbol, str]) -> None:
-        """`chosen` has the field of each value that depends on the option alone."""
+    def __init__(self, writer: Solving, chosen: Live = frozenset()) -> None:
+        """`chosen` has the values that depend on the option alone."""
         super().__init__(writer)
-        self.fields, self.chosen = fields, chosen
+        self.chosen = chosen
         self.written: set[ir.Symbol] = set()  # so far, or in an earlier round of an open loop
         self.is_masked = False  # whether some rows may be passing a statement by
         self.breaks: list[str] = []  # how to leave each open loop
@@ -37,10 +22,9 @@ class AllRows(Arrays):
     def function(self, header: str, block: ir.Block, held: Live) -> None:
         writer, mentioned = self.writer, ir.mentions(block)
         with writer.indented(f"def {header}:"):
-            for symbol in ordered(mentioned & held):
-                writer.write(f"{writer.name(symbol)} = dp.state({self.fields[symbol]!r})")
-            for symbol in ordered(mentioned & self.chosen.keys()):
-                writer.write(f"{writer.name(symbol)} = dp.option({self.chosen[symbol]!r})")
+            for source, symbols in (("state", held), ("option", self.chosen)):
+                for name in writer.names(ordered(mentioned & symbols)):
+                    writer.write(f"{name} = dp.{source}({name!r})")
             # A masked assignment reads the old value, even where play never will.
             nested = tuple(s for s in block if not isinstance(s, ir.Update))
             updated = {update.target.symbol for update in ir.find(nested, ir.Update)}
@@ -70,11 +54,8 @@ class AllRows(Arrays):
             case ir.Require():
                 return f"dp.require({self.text(statement.test)})"
             case Goto(point=point, live=live):
-                kept, changed = (
-                    self.fields.quoted(live - self.written),
-                    ordered(live & self.written),
-                )
-                given = (f"{self.fields[symbol]}={self.writer.name(symbol)}" for symbol in changed)
+                kept = map(repr, self.writer.names(ordered(live - self.written)))
+                given = (f"{n}={n}" for n in self.writer.names(ordered(live & self.written)))
                 return f"dp.leave({', '.join([point, *kept, *given])})"
         return self.breaks[-1]
 

@@ -6,11 +6,10 @@ out that int64 wraps, the code measures the operands first.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
 from typing import NamedTuple
 
 from vhd.compiler import ir
-from vhd.compiler.emit.printer import ATOM, BINDING, COMPARISON, SIGN, tuple_of
+from vhd.compiler.emit.printer import ATOM, BINDING, COMPARISON, POWER, SIGN, tuple_of
 from vhd.compiler.emit.python import as_number
 from vhd.compiler.emit.solving import Solving
 from vhd.compiler.passes.facts import can_fault, faults
@@ -131,35 +130,27 @@ class Arrays:
         is_whole = call.type == ir.INT and builtin.bounds is not None
         operands = [self.code(operand, any_size=not is_whole) for operand in given]
         sign, binding = builtin.written, BINDING.get(builtin.written, ATOM)
-        is_operator = sign in BINDING and sign != "**" and not faults(call)
+        is_operator = sign in BINDING and not faults(call) and not (is_whole and sign == "**")
         if binding == COMPARISON and any(operand.type == ir.REAL for operand in given):
             is_operator = False
-
-        def applied(*operands: Code) -> Code:
-            listed = ", ".join(operand.text for operand in operands)
-            bounds = CHECKED
-            if is_whole and builtin.bounds:
-                bounds = builtin.bounds(*(operand.bounds for operand in operands)) or CHECKED
-                if max(-bounds[0], bounds[1]) >= 2**63:
-                    return Code(f"dp.exact({call.function!r}, {listed})")
-            if not is_operator:
-                return Code(f"dp.{call.function}({listed})", ATOM, bounds)
-            if len(operands) == 1:
-                return Code(f"-{operands[0].tight(ATOM)}", SIGN, bounds)
-            left = operands[0].tight(binding + (binding == COMPARISON))
-            return Code(f"{left} {sign} {operands[1].tight(binding + 1)}", binding, bounds)
-
-        return reduce(applied, operands) if builtin.arity is None else applied(*operands)
+        listed, bounds = ", ".join(operand.text for operand in operands), CHECKED
+        if is_whole and builtin.bounds:
+            each = [operand.bounds for operand in operands]
+            bounds = (hull(*each) if builtin.arity is None else builtin.bounds(*each)) or CHECKED
+            if max(-bounds[0], bounds[1]) >= 2**63:
+                return Code(f"dp.exact({call.function!r}, {listed})")
+        if not is_operator:
+            return Code(f"dp.{call.function}({listed})", ATOM, bounds)
+        if len(operands) == 1:
+            return Code(f"-{operands[0].tight(ATOM)}", SIGN, bounds)
+        left = operands[0].tight(binding + (binding in (COMPARISON, POWER)))
+        return Code(f"{left} {sign} {operands[1].tight(binding + 1)}", binding, bounds)
 
     def logic(self, value: ir.Logic) -> Code:
-        sign, method = ("&", "both") if value.operator == "and" else ("|", "either")
-        text = self.code(value.operands[0]).tight(ATOM)
-        for operand in value.operands[1:]:
-            if can_fault(operand):
-                text = f"dp.{method}({text}, {self.lazy(operand)})"
-            else:
-                text += f" {sign} {self.code(operand).tight(ATOM)}"
-        return Code(text, COMPARISON)
+        sign, method = (" & ", "both") if value.operator == "and" else (" | ", "either")
+        if can_fault(value.operands[1:]):
+            return Code(f"dp.{method}({', '.join(map(self.lazy, value.operands))})")
+        return Code(sign.join(self.code(each).tight(ATOM) for each in value.operands), COMPARISON)
 
     def conditional(self, value: ir.Conditional) -> Code:
         sides, test = (self.code(value.then), self.code(value.otherwise)), self.code(value.test)

@@ -10,6 +10,19 @@ from vhd.compiler.passes.liveness import Live
 
 
 class OneRow(Solving):
+    def __init__(self, family: ir.Family) -> None:
+        self.own_names: dict[ir.Symbol, str] = {}
+        super().__init__(family)
+
+    def name(self, symbol: ir.Symbol) -> str:
+        """Rewrites move statements past one another, so no two locals may share a name."""
+        if symbol.kind == "index":
+            return super().name(symbol)
+        if symbol not in self.own_names:
+            name = super().name(symbol)
+            self.own_names[symbol] = self.fresh(name) if name in self.own_names.values() else name
+        return self.own_names[symbol]
+
     def one_row(self, block: ir.Block, held: Live, arguments: Iterable[ir.Symbol] = ()) -> None:
         parameters = ["_score", "_trail", *self.names([*ordered(held), *arguments])]
         with self.indented(f"def _one({', '.join(parameters)}):"):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from attrs import evolve
 
 from vhd.compiler import ir
-from vhd.compiler.emit.dp.all_rows import AllRows, Fields
+from vhd.compiler.emit.dp.all_rows import AllRows
 from vhd.compiler.emit.dp.one_row import OneRow
 from vhd.compiler.emit.dp.points import Goto, ordered
 from vhd.compiler.passes.dominance import find_resources
@@ -29,8 +29,7 @@ class Stages(OneRow):
         self.varying = Varying(program, also=self.independent)
         self.program, self.phase_starts = hoisted(sunk(program, self.varying), self.varying)
         self.live = Liveness(self.program, self.final, self.varying)
-        self.states = Fields(self)
-        self.layouts = {"_states": self.states}
+        self.layouts: dict[str, dict[ir.Symbol, None]] = {"_states": {}}  # what each row may hold
         self.held: Live = frozenset()  # the values that `_rows` holds
         self.exits: list[Goto] = []  # out of play, and out of each open loop that holds a decision
         self.earlier: dict[int, str] = {}  # by decision
@@ -51,18 +50,22 @@ class Stages(OneRow):
         self.write("return _rows")
         body = self.take_lines()
         for layout, fields in self.layouts.items():
-            self.write(f"{layout} = dp.layout({', '.join(map(self.declared, fields.items()))})")
+            self.write(f"{layout} = dp.layout({', '.join(map(self.declared, fields))})")
         self.lines += body
         return self.take_body()
 
-    def declared(self, field: tuple[ir.Symbol, str]) -> str:
-        symbol, label = field
+    def declared(self, symbol: ir.Symbol) -> str:
         kind = self.name(symbol.type.set) if symbol.type.set else repr(symbol.type.name)
-        return f"({label!r}, {kind}, {self.axes(symbol)}, {self.resources.better.get(symbol, 0)})"
+        better = self.resources.better.get(symbol, 0)
+        return f"({self.name(symbol)!r}, {kind}, {self.axes(symbol)}, {better})"
+
+    def new_point(self, live: Live) -> str:
+        self.layouts["_states"] |= dict.fromkeys(ordered(live))
+        return f"dp.point({', '.join(map(repr, self.names(ordered(live))))})"
 
     def point(self, stem: str, live: Live, origin: ir.Node) -> Goto:
         name = stem if stem == "_next" else self.fresh(stem)
-        self.write(f"{name} = dp.point({', '.join(self.states.quoted(live))})")
+        self.write(f"{name} = {self.new_point(live)}")
         return Goto(origin.span, name, live)
 
     def arrive(self, target: Goto) -> None:
@@ -88,7 +91,7 @@ class Stages(OneRow):
 
     def stretch(self, block: ir.Block) -> None:
         self.one_row(block, self.held)
-        (arrays := AllRows(self, self.states, {})).function("_all()", block, self.held)
+        (arrays := AllRows(self)).function("_all()", block, self.held)
         self.run("each", ["_rows", "_one", "_all", *self.width(arrays.shapes)], block[0])
 
     def run(self, method: str, operands: Iterable[str], origin: ir.Node) -> None:
@@ -104,9 +107,7 @@ class Stages(OneRow):
             self.stretch(self.ending(block, self.point("_next", after, block[-1])))
             self.write("_rows = _next")
         elif after != self.held:
-            self.write(
-                f"_rows = dp.forward(_rows, dp.point({', '.join(self.states.quoted(after))}))"
-            )
+            self.write(f"_rows = dp.forward(_rows, {self.new_point(after)})")
         self.held = after
 
     def stages(self, block: ir.Block, after: Live) -> None:
@@ -149,7 +150,7 @@ class Stages(OneRow):
 
     def batches(self, variable: ir.Symbol, loop: ir.Loop) -> None:
         with self.indented(f"for _batch in dp.batches({self.name(variable.over)}):", loop):
-            self.write(f"_rows = dp.fan_out(_rows, {self.states[variable]!r}, _batch)")
+            self.write(f"_rows = dp.fan_out(_rows, {self.name(variable)!r}, _batch)")
             self.held = frozenset([variable])
             self.stages(loop.body, self.held)
             self.write("_rows = dp.fan_in(_rows, _batch)", loop)
@@ -185,27 +186,22 @@ class Stages(OneRow):
     def action(self, action: ir.Tool, body: ir.Block) -> None:
         arguments, layout = [a.symbol for a in action.arguments], self.fresh("_options")
         self.one_row(body, self.held, arguments)
-        options = self.layouts[layout] = Fields(self)
-        chosen = {argument: options[argument] for argument in arguments}
+        self.layouts[layout] = dict.fromkeys(arguments)
         first, second = self.phase_starts[action.name]
-        screens, shapes = [], {argument.axes for argument in arguments if argument.axes}
+        chosen, screens = frozenset(arguments), []
+        shapes = {argument.axes for argument in arguments if argument.axes}
         for phase, start, end in (("once", 0, first), ("each", first, second)):
             if start < end:
                 own = {*arguments, *(d.symbol for d in body[:end] if isinstance(d, ir.Define))}
                 passed = frozenset(filter(self.varying.symbol, own & ir.free_in(body[end:])))
-                block = (
-                    *phase_of_body(body, start, end, self.varying),
-                    Goto(action.span, "_kept", passed),
-                )
-                arrays = AllRows(self, options, {})
-                arrays.function(f"_{phase}(_kept)", block, frozenset(chosen))
-                chosen, shapes = {s: options[s] for s in passed}, shapes | arrays.shapes
+                block = phase_of_body(body, start, end, self.varying)
+                block += (Goto(action.span, "_kept", passed),)
+                (arrays := AllRows(self)).function(f"_{phase}(_kept)", block, chosen)
+                self.layouts[layout] |= dict.fromkeys(ordered(passed))
+                chosen, shapes = passed, shapes | arrays.shapes
                 screens.append(f"{phase}=_{phase}")
-        arrays = AllRows(self, self.states, chosen)
-        arrays.function("_all()", phase_of_body(body, second, len(body), self.varying), self.held)
+        block = phase_of_body(body, second, len(body), self.varying)
+        (arrays := AllRows(self, chosen)).function("_all()", block, self.held)
         operands = ["_rows", repr(action.name), f"lambda: {self.domains(action)}", layout]
-        self.run(
-            "act",
-            [*operands, "_one", "_all", *self.width(shapes | arrays.shapes), *screens],
-            action,
-        )
+        operands += ["_one", "_all", *self.width(shapes | arrays.shapes), *screens]
+        self.run("act", operands, action)

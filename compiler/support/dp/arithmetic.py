@@ -13,7 +13,14 @@ import numpy as np
 
 from vhd.compiler.support import numbers
 from vhd.compiler.support.builtins import BUILTINS, Builtin
-from vhd.compiler.support.dp.integers import INT_LIMIT, Array, check_range, extent, magnitude
+from vhd.compiler.support.dp.integers import (
+    INT_LIMIT,
+    Array,
+    check_range,
+    extent,
+    magnitude,
+    overflow,
+)
 from vhd.compiler.support.dp.tables import Table
 from vhd.compiler.support.numbers import Fault, Value
 
@@ -67,20 +74,28 @@ class Arithmetic:
     def choose(self, test: Value, then: Value, otherwise: Value) -> Value:
         return np.where(test, self.given(test, then), self.given(self.not_(test), otherwise))
 
-    def both(self, first: Value, second: Value) -> Value:
-        return first & self.given(first, second)
+    def both(self, *tests: Value) -> Value:
+        return reduce(lambda so_far, test: so_far & self.given(so_far, test), tests, True)
 
-    def either(self, first: Value, second: Value) -> Value:
-        return first | self.given(self.not_(first), second)
+    def either(self, *tests: Value) -> Value:
+        return reduce(lambda met, test: met | self.given(self.not_(met), test), tests, False)
 
     def checked(self, value: Value) -> Value:
-        check_range(*extent(value))
-        return value
+        return value if magnitude(value) <= INT_LIMIT else self._tamed(value, value)
 
     def exact(self, name: str, *operands: Value) -> Value:
         """A built-in on ints, whose result may not fit."""
-        check_range(*BUILTINS[name].bounds(*map(extent, operands)))  # type: ignore[misc]
-        return getattr(self, name)(*operands)
+        builtin, value = BUILTINS[name], getattr(self, name)(*operands)
+        low, high = builtin.bounds(*map(extent, operands))  # type: ignore[misc]
+        if low >= -INT_LIMIT and high <= INT_LIMIT:
+            return value
+        return self._tamed(value, builtin.array(np, *(1.0 * operand for operand in operands)))
+
+    def _tamed(self, value: Value, estimate: Value) -> Value:
+        """The value, with junk where it is too large in rows that do not count."""
+        too_large = np.logical_not(abs(estimate) <= INT_LIMIT)
+        self.fail_if(too_large, overflow)
+        return np.where(too_large, 1, value) if np.ndim(value) else 1 if too_large else value
 
     def within(self, value: Value, members: range) -> Value:
         low, high = extent(value)
@@ -95,7 +110,7 @@ class Arithmetic:
         if id(nested) not in self.lookups:  # the entry keeps `nested` alive, and so its id
             cells = np.array(nested)
             if cells.dtype.kind not in "bf" or type(_first(nested, axes)) is int:
-                self.checked(cells)
+                check_range(*extent(cells))
             padded = np.zeros([axis.stop for axis in axes], cells.dtype)
             padded[tuple([slice(axis.start, None) for axis in axes])] = cells
             self.lookups[id(nested)] = nested, padded
@@ -193,22 +208,24 @@ def _first(nested: list[Value], axes: Sequence[range]) -> Value:
 
 
 def _method(builtin: Builtin) -> object:
+    array = partial(builtin.array, np)
+    if builtin.arity is None:
+        return staticmethod(lambda *operands: reduce(array, operands))
     if not builtin.invalid and builtin.result != "int":
-        return staticmethod(partial(builtin.array, np))
+        return staticmethod(array)
 
     def method(self: Arithmetic, *operands: Value) -> Value:
         if builtin.invalid:
             self.fail_if(builtin.invalid(np, *operands), builtin.scalar, *operands)
         if builtin.result != "int":
-            return builtin.array(np, *operands)
+            return array(*operands)
         if np.result_type(*operands).kind != "f":  # rounding would go through a float
             return operands[0]
-        values = builtin.array(np, *operands)
+        values = array(*operands)
         if not magnitude(values) <= INT_LIMIT:
-            is_finite = np.isfinite(values)
-            self.fail_if(~is_finite, builtin.scalar, *operands)
-            values = self.checked(np.where(is_finite, values, 0.0))
-        return values.astype(np.int64)
+            self.fail_if(~np.isfinite(values), builtin.scalar, *operands)
+            values = self.checked(values)
+        return np.asarray(values, np.int64)
 
     return method
 

@@ -12,7 +12,7 @@ from vhd.compiler.support.dp.merging import best_rows
 from vhd.compiler.support.dp.tables import Table
 from vhd.compiler.support.numbers import Fault, Value
 
-EXACT_FLOATS = 2**53
+EXACT_SCORES = 2**52  # a float holds the sum of two such ints exactly
 
 
 class Frontier:
@@ -47,8 +47,6 @@ class Frontier:
         return (self.taken(slice(start, start + size)) for start in range(0, self.size, size))
 
     def best(self, expected: int) -> Array:
-        if not self.scores.item(self.scores.argmax()) < math.inf:  # a NaN is found first
-            raise Fault("the objective has grown too large to hold")
         return best_rows(self.words, self.scores, expected)
 
     def merged(self, expected: int = 0) -> "Frontier":
@@ -73,5 +71,7 @@ def frontier_of(
 
 
 def check_exact(scores: Array) -> None:
-    if EXACT_FLOATS <= magnitude(scores) < math.inf:
-        raise EngineError("the objective is past 2 ** 53, where the DP cannot compare plans")
+    if not (most := magnitude(scores)) < EXACT_SCORES:
+        if not math.isfinite(most):
+            raise Fault("the objective has grown too large to hold")
+        raise EngineError("the objective is past 2 ** 52, where the DP cannot compare plans")

@@ -26,4 +26,8 @@ def magnitude(value: Value) -> Value:
 
 def check_range(low: Value, high: Value) -> None:
     if not -INT_LIMIT <= low <= high <= INT_LIMIT:
-        raise EngineError(f"an int grows past the {ARRAY_INT_BITS} bits that the DP can hold")
+        overflow()
+
+
+def overflow() -> None:
+    raise EngineError(f"an int grows past the {ARRAY_INT_BITS} bits that the DP can hold")

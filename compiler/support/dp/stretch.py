@@ -6,7 +6,7 @@ import numpy as np
 
 from vhd.compiler.errors import EngineError
 from vhd.compiler.support.dp.arithmetic import Arithmetic, indexes_of
-from vhd.compiler.support.dp.frontier import EXACT_FLOATS, Frontier
+from vhd.compiler.support.dp.frontier import EXACT_SCORES, Frontier, check_exact
 from vhd.compiler.support.dp.integers import Array, magnitude
 from vhd.compiler.support.dp.layout import smallest_first_sum
 from vhd.compiler.support.dp.points import Point
@@ -23,6 +23,7 @@ class Stretch(Arithmetic):
         self.states, self.options, self.first_trail = states, options, first_trail
         self.shape = (options.size if options else 1, states.size)
         self.alive = self.active = True
+        self.gained = 0  # a bound on the ints that have been added to the scores
         self.going: Value = True  # the rows that have not left an open loop
         self.gains: dict[tuple[int, ...], Value] = {states.scores.shape: states.scores}
         if options and np.count_nonzero(options.scores):
@@ -45,8 +46,8 @@ class Stretch(Arithmetic):
 
     def gain(self, total: str, amount: Value, factor: Value = 1, whole: bool = False) -> None:
         """Adds `amount * factor` to a total. Scores are floats, which must hold an int exactly."""
-        if whole and magnitude(amount) * magnitude(factor) > EXACT_FLOATS:
-            raise EngineError("this adds an int past 2 ** 53, which the DP cannot compare")
+        if whole:
+            self._check_whole(amount, factor, max(1, abs(self.weights[total])))
         if getattr(amount, "size", 0) < getattr(factor, "size", 0):
             amount, factor = factor, amount
         values = np.multiply(amount, factor * float(self.weights[total]))
@@ -56,6 +57,15 @@ class Stretch(Arithmetic):
             self.round_gains.append(values)
         else:
             self._add_gain(values)
+
+    def _check_whole(self, amount: Value, factor: Value, weight: Value) -> None:
+        weight *= len(self.looping[0]) if self.looping else 1
+        most = magnitude(amount) * magnitude(factor) * weight
+        if self.gained + most >= EXACT_SCORES:  # perhaps only in rows that do not count
+            most = magnitude(np.where(self.counts(True), 1.0 * amount * factor, 0.0)) * weight
+        self.gained += most
+        if self.gained >= EXACT_SCORES:
+            raise EngineError("this adds an int past 2 ** 52, which the DP cannot compare")
 
     def _add_gain(self, values: Value) -> None:
         shape = values.shape
@@ -69,8 +79,9 @@ class Stretch(Arithmetic):
         """
         self.looping, self.depth, self.round_gains = (members,), 1, list[Value]()
         places = sole_state.by_value() if sole_state else None
+        alive, self.alive = self.alive, self.alive if places is None else True
         yield indexes_of(self.looping, 1)[0]
-        self.depth = 0
+        self.depth, self.alive = 0, self.alive if places is None else alive
         if self.round_gains:
             gains = self.spanning(self.looping, smallest_first_sum(self.round_gains))
             self._add_gain(np.add.reduce(by_state(gains, places)))
@@ -127,6 +138,7 @@ class Stretch(Arithmetic):
             rows = np.arange(columns[0].size)
         else:
             columns = [column.take(rows) for column in columns]
+        check_exact(columns[0])
         trails = rows + self.first_trail if self.options else self.states.trails.take(rows)
         point.add(Frontier(layout, columns[1:], columns[0], trails), max(self.shape))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from vhd.compiler.errors import NoLegalPlan
 from vhd.compiler.support.dp.dominance import Thinning
-from vhd.compiler.support.dp.frontier import Frontier, check_exact, frontier_of
+from vhd.compiler.support.dp.frontier import Frontier, frontier_of
 from vhd.compiler.support.dp.history import Trail, Visit
 from vhd.compiler.support.dp.layout import Layout, Outgrown, Variable, layout_of
 from vhd.compiler.support.dp.options import Options
@@ -93,7 +93,6 @@ class Sweep(Visits):
         """The best row of a point that holds no value, or of each round if it holds a batch's."""
         if point.parts:
             rows = self.in_arrays(point).merged()
-            check_exact(rows.scores)
             keys = (
                 [(k,) for k in rows.values(*point.names).tolist()]
                 if point.names
