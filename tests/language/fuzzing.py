@@ -143,6 +143,8 @@ def filled(rng, pattern, source):
 def mutated(rng, source):
     pieces, rows = list(PIECE.finditer(source)), source.split("\n")
     names = [piece[0] for piece in pieces if piece[0].isidentifier() and piece[0] not in KEYWORDS]
+    if not names:  # an earlier mutation has cut the text short
+        return source
     numbers = [piece for piece in pieces if piece[0][0].isdigit()]
     piece, k, other = rng.choice(pieces), rng.randrange(len(rows)), rng.choice(rows)
     indent = re.match(r"\s*", rows[k])[0]
