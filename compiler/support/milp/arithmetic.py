@@ -35,8 +35,7 @@ class Arithmetic(Selection):
             return a * b
         if not a.finite and not b.finite:
             self.has_squares = True
-            # A variable for a running sum could hide that the objective is convex.
-            a, b = (written_out(a),) * 2 if a is b else (written_out(a), written_out(b))
+            a, b = (_in_arguments(a),) * 2 if a is b else map(_in_arguments, (a, b))
             return Quadratic([(1, a, b)], 0) if type(a) is type(b) is Linear else a * b
         self.learn_bounds()
         bounds = BUILTINS["multiply"].bounds(interval(a), interval(b))  # type: ignore[misc]
@@ -196,6 +195,13 @@ class Arithmetic(Selection):
             return value if value.whole else self.rounded(value * 10**digits) * (1 / 10**digits)
         step = 10**-digits
         return self.rounded(value * (1 / step)) * (step if value.whole else float(step))
+
+
+def _in_arguments(value: Value) -> Value:
+    """A variable for a running sum could hide that the objective is convex."""
+    while (written := written_out(value)) is not value:
+        value = written
+    return value
 
 
 def _padded(bounds: tuple[Value, Value], scale: int) -> tuple[Value, Value]:

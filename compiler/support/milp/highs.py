@@ -118,9 +118,8 @@ class Solver:
         if status in (_STATUS.kInfeasible, _STATUS.kUnboundedOrInfeasible):  # all is bounded
             return None
         if status == _STATUS.kTimeLimit:
-            raise TimedOut(
-                f"the MILP proved no optimum within {self.effort.seconds:g} s", self.line
-            )
+            message = f"the MILP proved no optimum within {self.effort.seconds:g} s"
+            raise TimedOut(message, self.line)
         if status == _STATUS.kInterrupt:
             error = OverBudget(_UNPROVED, self.line)
             error.outlook = self.highs.getInfo().mip_gap

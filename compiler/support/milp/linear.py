@@ -1,8 +1,8 @@
-"""Variables, and the linear and quadratic expressions over them."""
+"""Linear and quadratic expressions over the variables, with their bounds."""
 
-import math
 from collections.abc import Iterable
 from itertools import repeat
+from math import inf
 from typing import Any
 
 from vhd.compiler.support.milp.variables import Terms, Variable
@@ -121,8 +121,7 @@ class Quadratic(Symbolic):
         return self * -1
 
     def __mul__(self, factor: Value) -> Value:
-        scaled = [(weight * factor, left, right) for weight, left, right in self.products]
-        return Quadratic(scaled, self.rest * factor)
+        return weighted_total(((factor, self),), 0)
 
     __rmul__ = __mul__
 
@@ -140,7 +139,8 @@ def weighted_total(items: Iterable[tuple[Value, Value]], zero: Value) -> Value:
     for factor, item in items:
         if type(item) is not Linear:
             if type(item) is Quadratic:
-                products += item.products if factor == 1 else (item * factor).products
+                for weight, left, right in item.products:
+                    products.append((weight * factor, left, right))
                 item = item.rest
             if type(item) is not Linear:
                 item *= factor
@@ -187,19 +187,16 @@ def substituted(value: Linear, variable: Variable, replacement: Value) -> Value:
     """`value` with `variable` replaced. It carries no bounds along."""
     terms = value.terms.copy()
     weight = terms.pop(variable)
-    rest = Linear(
-        value.model, terms, value.constant, -math.inf, math.inf, value.whole, value.finite
-    )
+    rest = Linear(value.model, terms, value.constant, -inf, inf, value.whole, value.finite)
     return weighted_total(((1, rest), (weight, replacement)), 0)
 
 
 def written_out(value: Value, since: int = 0) -> Value:
-    """With the terms of each running sum in place of its variable, from the number `since` on."""
-    while type(value) is Linear:
-        named = [v for v in value.terms if v.number >= since and len(v.options) == 1]
-        if not named:
-            break
-        value = substituted(value, named[0], *named[0].options)
+    """With their terms in place of the running sums that it names, from variable `since` on."""
+    for variable in value.terms if type(value) is Linear else ():
+        is_sum = len(variable.options) == 1 and variable.number >= since
+        if is_sum and type(value) is Linear and variable in value.terms:
+            value = substituted(value, variable, *variable.options)
     return value
 
 

@@ -110,9 +110,7 @@ class Logic(Machine):
 
     def _comparison(self, value: Linear) -> Variable:
         scale = denominator_of(value) if value.finite else None
-        true_to = (
-            ABSOLUTE_TOLERANCE if value.finite and not scale else self.closure.reach * (not scale)
-        )
+        true_to = 0.0 if scale else ABSOLUTE_TOLERANCE if value.finite else self.closure.reach
         false_from = 1 / scale if scale else true_to + self.closure.margin
 
         def enforce(truth: bool, guard: Value) -> None:
