@@ -9,7 +9,7 @@ from vhd.compiler.support.dp.frontier import Frontier
 from vhd.compiler.support.dp.layout import Layout
 
 WORTH_THINNING = 40
-BLOCK = 32
+BLOCK = 64
 # The search is quadratic, so it goes on only while the rows that it drops pay for it.
 FIRST_COMPARISONS = 200  # for each row
 COMPARISONS_EARNED = 3000  # by each row dropped

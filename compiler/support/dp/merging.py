@@ -7,7 +7,7 @@ import numpy as np
 
 from vhd.compiler.support.dp.integers import Array, extent
 
-TOLERATED_CLASHES = 48
+TOLERATED_CLASHES = 200
 _MULTIPLIERS = [np.array(0x9E3779B97F4A7C15 * (2 * k + 1) % 2**64, np.uint64) for k in range(64)]
 
 
@@ -37,7 +37,7 @@ def best_rows(words: Sequence[Array], scores: Array, expected: int, salt: int = 
         table[won] = word[leaders]
         differs.append(table[slots] != word)
     clashes = reduce(np.logical_or, differs).nonzero()[0]
-    if clashes.size > TOLERATED_CLASHES:
+    if clashes.size > min(TOLERATED_CLASHES, leaders.size // 5):
         clashing = [word[clashes] for word in words]
         clashes = clashes[best_rows(clashing, scores[clashes], clashes.size, salt + 1)]
     return np.concatenate((leaders, clashes)) if clashes.size else leaders

@@ -10,7 +10,7 @@ from vhd.compiler.support.dp.history import Trail
 from vhd.compiler.support.numbers import Value
 
 MAX_BYTES = 1_000_000_000
-MERGE_AT_ONCE = 3000  # fewer rows wait for those of the other actions, to save a merge
+MERGE_AT_ONCE = 20_000  # fewer rows wait for the others that come here, to save a merge
 MERGE_EVERY = 1 << 21
 
 Key = tuple[Value, ...]
@@ -19,10 +19,10 @@ Key = tuple[Value, ...]
 class Point:
     """Rows come singly into `rows`, by their values of `names`, or in arrays into `parts`."""
 
-    __slots__ = ("merging_pays", "names", "parts", "rows", "unmerged")
+    __slots__ = ("expected", "merging_pays", "names", "parts", "rows", "unmerged")
 
     def __init__(self, *names: str) -> None:
-        self.names, self.unmerged = names, 0
+        self.names, self.unmerged, self.expected = names, 0, 0
         self.merging_pays = True  # within a part, before it meets the others
         self.rows: dict[Key, tuple[Value, Trail]] = {}
         self.parts: list[Frontier] = []
@@ -37,6 +37,7 @@ class Point:
 
     def add(self, part: Frontier, expected: int = 0) -> None:
         """About `expected` of the part's rows are distinct."""
+        self.expected += expected or part.size
         if part.size > MERGE_AT_ONCE and self.merging_pays:
             size, part = part.size, part.merged(self.parts[-1].size if self.parts else expected)
             self.merging_pays = part.size < 0.4 * size
@@ -47,7 +48,7 @@ class Point:
 
     def merged(self) -> Frontier:
         self.parts, self.unmerged = [stacked(self.parts)], 0
-        self.parts[0] = self.parts[0].merged()  # the parts are freed first
+        self.parts[0] = self.parts[0].merged(self.expected)  # the parts are freed first
         return self.parts[0]
 
     def improve(self, point: "Point") -> None:
