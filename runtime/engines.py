@@ -50,8 +50,7 @@ def _by_either(problem: Problem, opening: Sequence[Move], seconds: float) -> Sol
     if weak:  # a brief trial bounds what is lost where the MILP is easy after all
         attempts = [("dp", 1e8), ("milp", MILP_TRIAL / 8), ("dp", DP_ROWS), ("milp", MILP_TRIAL)]
     else:
-        milp_cost = min(1e8, 3e5 + 2e3 * problem.steps)  # in rows of the DP
-        attempts = [("dp", milp_cost), ("milp", MILP_TRIAL), ("dp", DP_ROWS)]
+        attempts = [("dp", _milp_cost(problem)), ("milp", MILP_TRIAL), ("dp", DP_ROWS)]
     failures: dict[str, EngineError] = {}
     for engine, budget in (*attempts, ("milp", None)):
         if failure := failures.get(engine):
@@ -76,6 +75,12 @@ def _by_either(problem: Problem, opening: Sequence[Move], seconds: float) -> Sol
     if isinstance(milp, OverBudget):
         message += ", or let `--engine milp` run to its time limit"
     raise EngineError(message, dp.line)
+
+
+def _milp_cost(problem: Problem) -> float:
+    """In rows of the DP, where the relaxation is tight. Each later decision adds branching."""
+    branching = min(2e3 * problem.steps, 7e4 * (problem.decisions - 1))
+    return min(1e8, 1.7e5 + 30 * problem.steps + branching)
 
 
 def by_dp(problem: Problem, opening: Sequence[Move], rows: float) -> Solution:

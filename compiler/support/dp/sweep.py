@@ -175,8 +175,8 @@ class Sweep(Visits):
             for key, (score, trail) in here.rows.items():
                 for move in moves:
                     one(score, (trail, move), *key, *move[1])
-        elif choices := self.choices(options, layout, size := chunk_size(width), once, each):
-            self.visit(self.in_arrays(here).merged(), options, choices, size, all_)
+        elif choices := self.choices(options, layout, width, once, each):
+            self.visit(self.in_arrays(here).merged(), options, choices, width, all_)
 
     def batches(self, members: range) -> Iterator[range]:
         """The rounds of a `for` that hands nothing on, several at a time once play is free."""

@@ -34,12 +34,12 @@ class Visits(Stretch):
         self.screened: dict[str, tuple[Options, Frontier | None]] = {}
 
     def choices(
-        self, options: Options, layout: Layout, size: int, once: Screen | None, each: Screen | None
+        self, options: Options, layout: Layout, width: int, once: Screen | None, each: Screen | None
     ) -> Frontier | None:
         """The options that pass the screens, and the best of those that pass on the same values."""
-        name, weight = options.action, max(1, len(options.cells) // 4)
+        name, size, weight = options.action, chunk_size(width), 1 + width // 16
         if name not in self.screened or self.screened[name][0] is not options:
-            cost = min(options.count, 2**100) * weight
+            cost = min(options.count, 2**100) * (weight + len(options.cells) // 8)
             if not self._affords(cost, cost):
                 raise _refusal(name, f"about 2 ** {options.count.bit_length() - 1} options", cost)
             self.screened[name] = (
@@ -75,10 +75,10 @@ class Visits(Stretch):
         here: Frontier,
         options: Options,
         choices: Frontier,
-        size: int,
+        width: int,
         play: Callable[[], None],
     ) -> None:
-        sizes = self.sizes.setdefault(options.action, [])
+        size, sizes = chunk_size(width), self.sizes.setdefault(options.action, [])
         sizes.append(choices.size * here.size)
         if not self._affords(sizes[-1], outlook := projected_rows(sizes, self.visits_left)):
             many = f"{choices.size:,} options in each of {here.size:,} states, and more to come"
