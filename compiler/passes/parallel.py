@@ -34,10 +34,7 @@ def is_cellwise(loop: ir.Loop, varying: Varying) -> bool:
 
 
 def sole_state(loop: ir.Loop, varying: Varying, chosen: Collection[ir.Symbol]) -> list[ir.Symbol]:
-    """The array whose own cell is all the state that a round of a cellwise loop uses, if any.
-
-    Such a round may be run on values that no state has, so it must not be able to fail.
-    """
+    """The array whose own cell is all the state that a round of a cellwise loop uses, if any."""
     index = loop.over
     used = [s for s in ir.free_in(loop) if varying.symbol(s) and s.kind != "total"]
     states = [symbol for symbol in used if symbol not in chosen]
@@ -45,7 +42,7 @@ def sole_state(loop: ir.Loop, varying: Varying, chosen: Collection[ir.Symbol]) -
         return []
     refs = [ref for ref in ir.find(loop, ir.Ref) if ref.symbol in states]
     is_own = all(len(ref.indices) == 1 and _names(ref.indices[0], index) for ref in refs)
-    return states if is_own and not can_fault(loop) and not ir.find(loop, ir.Require) else []
+    return states if is_own and not ir.find(loop, ir.Require) else []
 
 
 def _names(value: ir.Expr, symbol: object) -> bool:

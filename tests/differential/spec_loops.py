@@ -25,6 +25,7 @@ play:"""
 
 # In these, `k` is a loop's variable, `r` the round, `j` a chosen cell and `Q` a chosen amount.
 _CELLS = ("a[k]", "a[k]", "a[k]", "w[k]", "d[k, r]", "Q", "Q", "k")
+_OWN_RISKS = ("(6 // a[k] if a[k] != 0 else 1)", "6 // (a[k] + k - 4)")
 _STRAYS = ("a[1]", "a[j]", "b[k]", "on[k]", "n", "grid[k, r]", "grid[j, r]", "floor(heat[k])")
 _RISKS = (
     "(6 // a[k] if a[k] != 0 else 1)",
@@ -68,7 +69,7 @@ def loops_spec(rng):
         return str([make() for _ in range(cells)])
 
     def value(amount):
-        pool = _CELLS if plain else _CELLS * 2 + _STRAYS + _RISKS
+        pool = _CELLS * 2 + _OWN_RISKS if plain else _CELLS * 2 + _STRAYS + _RISKS
         first, second = rng.choices(pool, k=2)
         return f"{first} {rng.choice('+-*')} {second}".replace("Q", amount)
 

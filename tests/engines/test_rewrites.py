@@ -41,7 +41,8 @@ def test_rounds_run_together_only_if_each_starts_alike(before, after, together):
     ("old", "new", "loop"),
     [
         ("", "", "dp.at_once(Product, stock)"),
-        ("stock[p] + qty[p]", "stock[p] + 6 // (qty[p] + 1)", "dp.at_once(Product)"),
+        ("stock[p] + qty[p]", "stock[p] + 6 // (qty[p] + 1)", "dp.at_once(Product, stock)"),
+        ("let sold", 'require on_hand >= 0 "no"\n                let sold', "dp.at_once(Product)"),
         ("stock[p] + qty[p]", "stock[first(Product)] + qty[p]", "Product"),
     ],
 )

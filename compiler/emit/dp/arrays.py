@@ -110,7 +110,7 @@ class Arrays:
         if ref.indices:
             index, lookup = (
                 ", ".join(map(self.text, ref.indices)),
-                f"dp.lookup({text}, {self.writer.axes(symbol)})",
+                f"dp.lookup({text!r}, {text}, {self.writer.axes(symbol)})",
             )
             if self.writer.varying.symbol(symbol):
                 self.shapes.add(symbol.axes)

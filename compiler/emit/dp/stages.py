@@ -172,6 +172,8 @@ class Stages(OneRow):
     def decision(self, decision: ir.Decision) -> None:
         operands = ["_rows", *filter(None, [self.earlier.get(id(decision))])]
         operands += ["thin=True"] * bool(self.held & self.resources.better.keys())
+        is_repeated = decision in ir.find(tuple(ir.find(self.program, ir.Loop)), ir.Decision)
+        operands += ["recurs=False"] * (not is_repeated)
         self.write(f"_rows = dp.decide({', '.join(operands)})", decision)
         following = self.point("_next", self.live.after(decision), decision)
         for action in decision.actions:

@@ -41,7 +41,7 @@ class Arithmetic:
         self.guards: list[Value] = []  # the tests around a part of an expression
         self.suspicions = 0  # faults so far, whether they counted or not
         self.depth = 0  # the axes in front of the rows'
-        self.lookups: dict[int, tuple[object, Array]] = {}
+        self.lookups: dict[str, tuple[object, Array]] = {}
 
     def counts(self, fault: Value) -> Value:
         self.suspicions += 1
@@ -105,16 +105,16 @@ class Arithmetic:
         self.fail_if(clamped != value, partial(numbers.within, members=members), value)
         return clamped
 
-    def lookup(self, nested: list[Value], axes: Sets) -> Array:
+    def lookup(self, name: str, nested: list[Value], axes: Sets) -> Array:
         """An array of plain numbers, padded so that members index it as they are."""
-        if id(nested) not in self.lookups:  # the entry keeps `nested` alive, and so its id
+        if name not in self.lookups or self.lookups[name][0] is not nested:
             cells = np.array(nested)
             if cells.dtype.kind not in "bf" or type(_first(nested, axes)) is int:
                 check_range(*extent(cells))
             padded = np.zeros([axis.stop for axis in axes], cells.dtype)
             padded[tuple([slice(axis.start, None) for axis in axes])] = cells
-            self.lookups[id(nested)] = nested, padded
-        return self.lookups[id(nested)][1]
+            self.lookups[name] = nested, padded
+        return self.lookups[name][1]
 
     def pick(self, array: Array, *index: Value) -> Value:
         """`array[index]`, which NumPy is slow at where several of the indexes are arrays."""

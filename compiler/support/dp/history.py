@@ -12,7 +12,7 @@ from vhd.compiler.support.dp.integers import Array
 from vhd.compiler.support.dp.options import Options
 from vhd.compiler.support.scalar import Move
 
-MAX_STATES = 150_000_000
+MAX_HELD = 120_000_000  # about 1 GB
 
 # A number; a trail and the move that follows it; or a list of trails, played one after another.
 Trail = int | tuple[Any, Move] | list[Any]
@@ -28,16 +28,19 @@ class History:
     def __init__(self) -> None:
         self.records: list[Visit | list[Trail]] = []
         self.firsts = [0]
-        self.states = 0
+        self.held = 0
+
+    def hold(self, rows: int) -> None:
+        self.held += rows
+        if self.held > MAX_HELD:
+            raise EngineError(f"too many states and options for the DP: over {MAX_HELD:,} in all")
 
     def numbered(self, record: Visit | list[Trail]) -> int:
         """The first of the numbers for a visit's rows, or for these trails."""
         count = len(record)
         if isinstance(record, Visit):
             count = record.numbers.size * record.trails.size
-            self.states += record.trails.size
-            if self.states > MAX_STATES:
-                raise EngineError(f"too many states for the DP: over {MAX_STATES:,} in all")
+            self.hold(record.trails.size)
         self.records.append(record)
         self.firsts.append(self.firsts[-1] + count)
         return self.firsts[-2]

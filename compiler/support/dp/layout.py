@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -53,20 +53,23 @@ class Field:
             self.low, self.bits = 0, 1 if self.kind == "bool" else WORD_BITS
         self.high = min(INT_LIMIT, self.low + (1 << self.bits) - 1)
         self.ones = -1 if self.kind == "real" else (1 << self.bits) - 1
-        self.runs: list[Run] = []
-        size, step = math.prod(map(len, self.axes)), self.bits + abs(self.better)  # a guard bit
-        if position % WORD_BITS + size * step > WORD_BITS:
-            position += -position % WORD_BITS
-        word, shift = divmod(position, WORD_BITS)
-        for word, first in enumerate(range(0, size, WORD_BITS // step), word):  # noqa: B020
-            count = min(size - first, WORD_BITS // step)
-            shifts = (shift + step * np.arange(count)).reshape((-1, 1, 1) if self.axes else ())
-            units = np.asarray(1 << shifts)
-            self.runs.append(
-                Run(word, slice(first, first + count), shifts, units, int(units.sum()))
-            )
-            self.end = word * WORD_BITS + shift + step * count
         self._ones, self._low = np.array(self.ones), np.array(self.low)
+        self.size = math.prod(map(len, self.axes))
+        self.step = self.bits + abs(self.better)  # a resource has a guard bit
+        fits = position % WORD_BITS + self.size * self.step <= WORD_BITS
+        self.start = position if fits else position + -position % WORD_BITS
+        full_words, rest = divmod(self.size - 1, WORD_BITS // self.step)
+        self.end = self.start + full_words * WORD_BITS + (rest + 1) * self.step
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        (word, shift), most, runs = divmod(self.start, WORD_BITS), WORD_BITS // self.step, []
+        for k, first in enumerate(range(0, self.size, most)):
+            count = min(self.size - first, most)
+            shifts = (shift + self.step * np.arange(count)).reshape((-1, 1, 1) if self.axes else ())
+            units = np.asarray(1 << shifts)
+            runs.append(Run(word + k, slice(first, first + count), shifts, units, int(units.sum())))
+        return runs
 
     def unpacked(self, words: Sequence[Array]) -> Array:
         if len(self.runs) == 1:

@@ -8,6 +8,7 @@ import numpy as np
 from vhd.compiler.support.dp.integers import Array, extent
 
 TOLERATED_CLASHES = 200
+_CACHED_SLOTS = 1 << 16  # past these, a sparse table costs more than its clashes
 _MULTIPLIERS = [np.array(0x9E3779B97F4A7C15 * (2 * k + 1) % 2**64, np.uint64) for k in range(64)]
 
 
@@ -17,7 +18,8 @@ def best_rows(words: Sequence[Array], scores: Array, expected: int, salt: int = 
     About `expected` rows are distinct. A few beaten rows may be listed too, which is harmless,
     where removing them would cost more.
     """
-    bits = max(11, min(4 * scores.size, 16 * expected + scores.size // 2).bit_length())
+    roomy = min(4 * scores.size, 16 * expected + scores.size // 2)
+    bits = max(11, min(roomy, 2 * scores.size + _CACHED_SLOTS).bit_length())
     low, high = extent(words[0])
     if low == high and len(words) == 1:
         return np.array([scores.size - 1 - scores[::-1].argmax()])

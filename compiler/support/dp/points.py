@@ -11,7 +11,7 @@ from vhd.compiler.support.numbers import Value
 
 MAX_BYTES = 1_000_000_000
 MERGE_AT_ONCE = 20_000  # fewer rows wait for the others that come here, to save a merge
-MERGE_EVERY = 1 << 21
+MERGE_EVERY = 1 << 21  # words
 
 Key = tuple[Value, ...]
 
@@ -42,8 +42,8 @@ class Point:
             size, part = part.size, part.merged(self.parts[-1].size if self.parts else expected)
             self.merging_pays = part.size < 0.4 * size
         self.parts.append(part)
-        self.unmerged += part.size
-        if self.unmerged > MERGE_EVERY and self.unmerged > 2 * self.parts[0].size:
+        self.unmerged += part.size * len(part.words)
+        if self.unmerged > MERGE_EVERY and self.unmerged > 2 * self.parts[0].size * len(part.words):
             self.merged()
 
     def merged(self) -> Frontier:

@@ -75,18 +75,26 @@ class Stretch(Arithmetic):
         """A `for` in one round, whose variable is an axis.
 
         If a round reads no state but its own cell of `sole_state`, then the values that such a
-        cell takes stand in for the states, which are far more.
+        cell takes stand in for the states, which are far more. Should any of them meet a fault,
+        the round is run again on the states, to see whether it counts.
         """
         self.looping, self.depth, self.round_gains = (members,), 1, list[Value]()
-        places = sole_state.by_value() if sole_state else None
-        alive, self.alive = self.alive, self.alive if places is None else True
-        yield indexes_of(self.looping, 1)[0]
-        self.depth, self.alive = 0, self.alive if places is None else alive
+        places = None
+        if sole_state:
+            cells, places = sole_state.settled(), sole_state.by_value()
+            if places is not None:
+                alive, before, self.alive = self.alive, self.suspicions, False
+                yield indexes_of(self.looping, 1)[0]
+                self.alive = alive
+                if self.suspicions > before:
+                    places, self.round_gains = None, []
+                sole_state.replace(cells if places is None else by_state(sole_state.cells, places))
+        if places is None:
+            yield indexes_of(self.looping, 1)[0]
+        self.depth = 0
         if self.round_gains:
             gains = self.spanning(self.looping, smallest_first_sum(self.round_gains))
             self._add_gain(np.add.reduce(by_state(gains, places)))
-        if sole_state:
-            sole_state.by_state(places)
         self.looping = ()
 
     def summed(self, value: Value) -> Value:

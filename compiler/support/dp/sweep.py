@@ -121,17 +121,23 @@ class Sweep(Visits):
             for key, (score, trail) in point.rows.items():
                 one(score, trail, *key)
         elif point:
-            for states in self.in_arrays(point).merged().chunks(chunk_size(width)):
+            for states in (
+                self.in_arrays(point)
+                .merged()
+                .chunks(chunk_size(max(width, self.state_layout.words)))
+            ):
                 self.begin(states)
                 all_()
 
-    def decide(self, point: Point, earlier: Point | None = None, thin: bool = False) -> Point:
+    def decide(
+        self, point: Point, earlier: Point | None = None, thin: bool = False, recurs: bool = True
+    ) -> Point:
         """The states at a decision, less those that `earlier` rounds or better states beat."""
         if not point:
             return point
         self.forced = self.opening.popleft() if self.opening else None
         self.decisions_left -= self.batch
-        self.visits_left = max(0, self.decisions_left) // self.batch
+        self.visits_left = max(0, self.decisions_left) // self.batch * recurs
         if point.parts:
             self.in_arrays(point)
             # Within the rounds of a repeat, a state that has done more has also paid more.

@@ -60,7 +60,7 @@ class Table:
         if (same := _same_in_each_row(position)) is None:
             self.patches.append((position, value, self[index]))
         elif np.ndim(value) == 3 and len(value) == len(self.cells) == np.size(same):
-            self._replace(value)  # a `for` has set every cell at once
+            self.replace(value)  # a `for` has set every cell at once
         else:
             self.settled()
             self._writable(value)[same] = value
@@ -90,14 +90,10 @@ class Table:
             return None
         values = np.empty((len(cells), 1, high - low + 1), cells.dtype)
         values[...] = np.arange(low, high + 1)
-        self._replace(values)
+        self.replace(values)
         return np.subtract(cells[:, 0], low, dtype=np.int64)
 
-    def by_state(self, places: Array | None) -> None:
-        if places is not None:
-            self._replace(by_state(self.cells, places))
-
-    def _replace(self, cells: Array) -> None:
+    def replace(self, cells: Array) -> None:
         self.cells, self.patches, self.last_read = cells, [], (None, None)
         self.owned = self.as_unpacked = False
 

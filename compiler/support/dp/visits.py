@@ -52,7 +52,9 @@ class Visits(Stretch):
         cost = choices.size * weight
         if not self._affords(cost, outlook := cost * (self.visits_left + 1)):
             raise _refusal(name, f"{choices.size:,} options at each decision", outlook)
-        return self._screen(choices.chunks(size), each, True)
+        choices = self._screen(choices.chunks(size), each, True)
+        self.history.hold(choices.size if choices else 0)
+        return choices
 
     def _screen(
         self, chunks: Iterable[Frontier], screen: Screen | None, merge: bool
@@ -78,7 +80,8 @@ class Visits(Stretch):
         width: int,
         play: Callable[[], None],
     ) -> None:
-        size, sizes = chunk_size(width), self.sizes.setdefault(options.action, [])
+        size = chunk_size(max(width, here.layout.words))
+        sizes = self.sizes.setdefault(options.action, [])
         sizes.append(choices.size * here.size)
         if not self._affords(sizes[-1], outlook := projected_rows(sizes, self.visits_left)):
             many = f"{choices.size:,} options in each of {here.size:,} states, and more to come"
