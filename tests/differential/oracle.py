@@ -24,6 +24,7 @@ PATHS = {
         "vhd.compiler.support.dp.dominance.WORTH_THINNING": 0,
         "vhd.compiler.support.dp.points.MERGE_AT_ONCE": 0,
         "vhd.compiler.support.dp.points.MERGE_EVERY": 5,
+        "vhd.compiler.support.dp.visits.WORTH_SORTING": 0,
         "vhd.compiler.support.dp.sweep.BATCH": 2,
         "vhd.compiler.support.dp.tables.STATES_PER_VALUE": 0,
     },

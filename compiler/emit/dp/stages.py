@@ -193,9 +193,11 @@ class Stages(OneRow):
         chosen, screens = frozenset(arguments), []
         shapes = {argument.axes for argument in arguments if argument.axes}
         for phase, start, end in (("once", 0, first), ("each", first, second)):
-            if start < end:
-                own = {*arguments, *(d.symbol for d in body[:end] if isinstance(d, ir.Define))}
-                passed = frozenset(filter(self.varying.symbol, own & ir.free_in(body[end:])))
+            own = {*arguments, *(d.symbol for d in body[:end] if isinstance(d, ir.Define))}
+            passed = frozenset(filter(self.varying.symbol, own & ir.free_in(body[end:])))
+            if phase == "each" and passed == chosen and not ir.find(body[start:end], ir.Require):
+                second = start  # it could drop no option, so it would not repay a stretch
+            elif start < end:
                 block = phase_of_body(body, start, end, self.varying)
                 block += (Goto(action.span, "_kept", passed),)
                 (arrays := AllRows(self)).function(f"_{phase}(_kept)", block, chosen)

@@ -14,6 +14,7 @@ from vhd.compiler.support.effort import OverBudget, projected_rows
 
 CHUNK = 1 << 16  # rows at a time, so that a stretch's arrays stay in cache
 CHUNK_CELLS = 1 << 20  # the same, for rows times the cells of their widest generator or table
+WORTH_SORTING = 8  # options in each state
 
 # Freeing one large block makes glibc keep later ones, instead of faulting in fresh pages for each.
 np.empty(3 << 20)
@@ -86,7 +87,8 @@ class Visits(Stretch):
         if not self._affords(sizes[-1], outlook := projected_rows(sizes, self.visits_left)):
             many = f"{choices.size:,} options in each of {here.size:,} states, and more to come"
             raise _refusal(options.action, many, outlook)
-        if sizes[-1] > 2 * size:  # rows that merge mostly come from states that are alike
+        # Rows that merge mostly come from states that are alike, so those should share a chunk.
+        if sizes[-1] > 2 * size and choices.size >= WORTH_SORTING:
             here = here.taken(here.words[0].argsort())
         for some in choices.chunks(size):
             for states in here.chunks(max(1, size // some.size)):
