@@ -323,6 +323,10 @@ def mentions(part: object) -> set[Symbol]:
     return {node.symbol if isinstance(node, Ref) else node.index for node in named}
 
 
+def updated_in(part: object) -> set[Symbol]:
+    return {update.target.symbol for update in find(part, Update)}
+
+
 def indexes_of(node: Node) -> list[Symbol]:
     """The index variables that a node itself introduces."""
     if type(node) not in _BINDERS:

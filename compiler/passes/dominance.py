@@ -104,7 +104,7 @@ class _Proof:
                 self.block(body)
 
     def forget(self, statement: ir.Statement) -> None:
-        changed = {update.target.symbol for update in ir.find(statement, ir.Update)}
+        changed = ir.updated_in(statement)
         for operands in self.minima.values() if changed else ():
             operands[:] = [pair for pair in operands if not ir.mentions(pair[0]) & changed]
 

@@ -18,7 +18,7 @@ def _whole_arrays(block: ir.Block) -> ir.Block:
         if isinstance(statement, ir.Loop | ir.If) and ir.find(statement, ir.Decision):
             statement = ir.with_bodies(statement, _whole_arrays)
         elif isinstance(statement, ir.Loop) and isinstance(index := statement.over, ir.Symbol):
-            inside = ir.bound_in(statement.body) | _updated(statement)
+            inside = ir.bound_in(statement.body) | ir.updated_in(statement)
             for update in _overwrites(statement):
                 symbol, value = update.target.symbol, update.value
                 uses = sum(ref.symbol is symbol for ref in ir.find(statement, ir.Ref))
@@ -71,7 +71,3 @@ def _overwrites(loop: ir.Loop) -> list[ir.Update]:
         if isinstance(update, ir.Update) and update.operator == "=" and not ir.exits(loop.body)
         if [isinstance(i, ir.Ref) and i.symbol for i in update.target.indices] == [loop.over]
     ]
-
-
-def _updated(part: object) -> set[ir.Symbol]:
-    return {update.target.symbol for update in ir.find(part, ir.Update)}

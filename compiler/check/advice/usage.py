@@ -18,7 +18,7 @@ NOUNS = {"let": "local", "var": "local"}
 
 def unused(family: ir.Family) -> Iterator[Advice]:
     used = _used(family)
-    updated = {update.target.symbol for update in ir.find(family.play, ir.Update)}
+    updated = ir.updated_in(family.play)
     local = (s for s in ir.bound_in(family) if s.kind in ("let", "var", "argument"))
     for symbol in {*family.symbols, *local}:
         what = f"the {NOUNS.get(symbol.kind, symbol.kind)} `{symbol.name}`"

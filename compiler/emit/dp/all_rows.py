@@ -27,7 +27,7 @@ class AllRows(Arrays):
                     writer.write(f"{name} = dp.{source}({name!r})")
             # A masked assignment reads the old value, even where play never will.
             nested = tuple(s for s in block if not isinstance(s, ir.Update))
-            updated = {update.target.symbol for update in ir.find(nested, ir.Update)}
+            updated = ir.updated_in(nested)
             for symbol in ordered(updated - held - ir.bound_in(block)):
                 if symbol.kind != "total":
                     writer.write(f"{writer.name(symbol)} = {self.junk(symbol.type)}")
@@ -120,7 +120,7 @@ class AllRows(Arrays):
 
     def loop(self, loop: ir.Loop) -> None:
         writer, over, was_masked = self.writer, loop.over, self.is_masked
-        updated = {update.target.symbol for update in ir.find(loop, ir.Update)}
+        updated = ir.updated_in(loop)
         self.written |= updated
         if isinstance(over, ir.Expr):
             variable, members = "_", f"range({self.plain(over).text})"

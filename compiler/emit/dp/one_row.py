@@ -26,7 +26,7 @@ class OneRow(Solving):
     def one_row(self, block: ir.Block, held: Live, arguments: Iterable[ir.Symbol] = ()) -> None:
         parameters = ["_score", "_trail", *self.names([*ordered(held), *arguments])]
         with self.indented(f"def _one({', '.join(parameters)}):"):
-            updated = {update.target.symbol for update in ir.find(block, ir.Update)}
+            updated = ir.updated_in(block)
             for array in ordered(symbol for symbol in updated & held if symbol.axes):
                 name = self.name(array)
                 self.write(f"{name} = {_converted('list', name, len(array.axes))}")

@@ -189,22 +189,20 @@ class Stages(OneRow):
         arguments, layout = [a.symbol for a in action.arguments], self.fresh("_options")
         self.one_row(body, self.held, arguments)
         self.layouts[layout] = dict.fromkeys(arguments)
-        first, second = self.phase_starts[action.name]
-        chosen, screens = frozenset(arguments), []
+        start, chosen, screens = 0, frozenset(arguments), []
         shapes = {argument.axes for argument in arguments if argument.axes}
-        for phase, start, end in (("once", 0, first), ("each", first, second)):
+        for phase, end in zip(("once", "each"), self.phase_starts[action.name]):
             own = {*arguments, *(d.symbol for d in body[:end] if isinstance(d, ir.Define))}
             passed = frozenset(filter(self.varying.symbol, own & ir.free_in(body[end:])))
-            if phase == "each" and passed == chosen and not ir.find(body[start:end], ir.Require):
-                second = start  # it could drop no option, so it would not repay a stretch
-            elif start < end:
+            can_drop_options = passed != chosen or ir.find(body[start:end], ir.Require)
+            if start < end and (phase == "once" or can_drop_options):
                 block = phase_of_body(body, start, end, self.varying)
                 block += (Goto(action.span, "_kept", passed),)
                 (arrays := AllRows(self)).function(f"_{phase}(_kept)", block, chosen)
                 self.layouts[layout] |= dict.fromkeys(ordered(passed))
-                chosen, shapes = passed, shapes | arrays.shapes
+                start, chosen, shapes = end, passed, shapes | arrays.shapes
                 screens.append(f"{phase}=_{phase}")
-        block = phase_of_body(body, second, len(body), self.varying)
+        block = phase_of_body(body, start, len(body), self.varying)
         (arrays := AllRows(self, chosen)).function("_all()", block, self.held)
         operands = ["_rows", repr(action.name), f"lambda: {self.domains(action)}", layout]
         operands += ["_one", "_all", *self.width(shapes | arrays.shapes), *screens]

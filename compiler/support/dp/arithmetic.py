@@ -158,7 +158,7 @@ class Arithmetic:
 
     def dot(self, sets: Sets, left: Cell, right: Cell) -> Value:
         """A sum of products, which are never all held at once."""
-        a, b = (self.spanning(sets, factor) for factor in self._items(sets, left, right))
+        a, b = (self.spanning(sets, self._items(sets, factor)[0]) for factor in (left, right))
         if "f" not in (a.dtype.kind, b.dtype.kind):
             check_range(0, magnitude(a) * magnitude(b) * len(a))
         return np.einsum("i...,i...", a, b)

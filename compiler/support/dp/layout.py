@@ -19,6 +19,7 @@ Variable = tuple[str, str | range, tuple[range, ...], int]
 WORD_BITS = 63
 # An int's range is not known in advance, so it gets an equal share of the room, within these.
 FEWEST_BITS, MOST_BITS = 5, 20
+EVERY_INT = ""  # in place of a name
 _ZERO = np.array(0)  # quicker as an operand than a Python int
 _SIZE = attrgetter("size")
 
@@ -111,10 +112,10 @@ class Layout:
         self.names = [variable[0] for variable in variables]
         self.fields: dict[str, Field] = {}
         self._masks: dict[tuple[str, ...], list[int]] = {}
-        end = 0
+        end, least = 0, max(share, grown.get(EVERY_INT, 0))
         # Ints come late, so that a lone one leaves the keys dense.
         for variable in sorted(variables, key=lambda v: (v[1] == "real", v[1] == "int", len(v[2]))):
-            field = Field(variable, max(share, grown.get(variable[0], 0)), end)
+            field = Field(variable, max(least, grown.get(variable[0], 0)), end)
             self.fields[field.name], end = field, field.end
         self.words = max(1, math.ceil(end / WORD_BITS))
 

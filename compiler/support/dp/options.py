@@ -21,7 +21,9 @@ class Options:
     def __init__(self, action: str, domains: Sequence[Domain]) -> None:
         self.action, self.domains = action, domains
         self.cells = [pair for domain in domains for pair in domain.bounds]
-        self.count = math.prod([max(0, high - low + 1) for low, high in self.cells])
+        sizes = [high - low + 1 for low, high in self.cells]
+        self.bits = -math.inf if min(sizes, default=1) < 1 else sum(map(math.log2, sizes))
+        self.count = 0 if self.bits < 0 else math.prod(sizes) if self.bits < 100 else 2**100
 
     def only(self, arguments: Sequence[Value]) -> "Options":
         def fixed(domain: Domain, value: Value) -> Domain:

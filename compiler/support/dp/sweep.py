@@ -10,7 +10,7 @@ from vhd.compiler.errors import NoLegalPlan
 from vhd.compiler.support.dp.dominance import Thinning
 from vhd.compiler.support.dp.frontier import Frontier, frontier_of
 from vhd.compiler.support.dp.history import Trail, Visit
-from vhd.compiler.support.dp.layout import Layout, Outgrown, Variable, layout_of
+from vhd.compiler.support.dp.layout import EVERY_INT, Layout, Outgrown, Variable, layout_of
 from vhd.compiler.support.dp.options import Options
 from vhd.compiler.support.dp.points import Point
 from vhd.compiler.support.dp.visits import Screen, Visits, chunk_size
@@ -45,10 +45,13 @@ def solve(
                 return finite(score) * sweep.sense, sweep.history.plan(trail)
             except Outgrown as field:
                 grown[field.name] = field.bits
+                if len(grown) > 2:  # rather than start again for each of the others
+                    grown[EVERY_INT] = max(grown.values())
 
 
 class Sweep(Visits):
     point = Point
+    state_layout: Layout
 
     def __init__(
         self,
@@ -93,13 +96,9 @@ class Sweep(Visits):
         """The best row of a point that holds no value, or of each round if it holds a batch's."""
         if point.parts:
             rows = self.in_arrays(point).merged()
-            keys = (
-                [(k,) for k in rows.values(*point.names).tolist()]
-                if point.names
-                else [()] * rows.size
-            )
-            for row in zip(keys, rows.scores.tolist(), rows.trails.tolist()):
-                point.keep(*row)
+            columns = (rows.scores, rows.trails, *map(rows.values, point.names))
+            for score, trail, *key in zip(*(column.tolist() for column in columns)):
+                point.keep(tuple(key), score, trail)
         return {key[0] if key else None: row for key, row in point.rows.items()}
 
     def forward(self, source: Point, target: Point, move: Move | None = None) -> Point:
@@ -121,11 +120,8 @@ class Sweep(Visits):
             for key, (score, trail) in point.rows.items():
                 one(score, trail, *key)
         elif point:
-            for states in (
-                self.in_arrays(point)
-                .merged()
-                .chunks(chunk_size(max(width, self.state_layout.words)))
-            ):
+            size = chunk_size(max(width, self.state_layout.words))
+            for states in self.in_arrays(point).merged().chunks(size):
                 self.begin(states)
                 all_()
 
@@ -140,7 +136,7 @@ class Sweep(Visits):
         self.visits_left = max(0, self.decisions_left) // self.batch * recurs
         if point.parts:
             self.in_arrays(point)
-            # Within the rounds of a repeat, a state that has done more has also paid more.
+            # After a repeat's first round, a state that has done more has also paid more.
             if thin and not earlier:
                 point.parts = [self.thinning.applied(point.merged())]
         if earlier is not None and not self.forced:

@@ -40,22 +40,18 @@ class Visits(Stretch):
         """The options that pass the screens, and the best of those that pass on the same values."""
         name, size, weight = options.action, chunk_size(width), 1 + width // 16
         if name not in self.screened or self.screened[name][0] is not options:
-            cost = min(options.count, 2**100) * (weight + len(options.cells) // 8)
+            cost = options.count * (weight + len(options.cells) // 8)
             if not self._affords(cost, cost):
-                raise _refusal(name, f"about 2 ** {options.count.bit_length() - 1} options", cost)
-            self.screened[name] = (
-                options,
-                self._screen(options.chunks(layout, size), once, bool(once and not each)),
-            )
+                raise _refusal(name, f"about 2 ** {options.bits:.0f} options", cost)
+            kept = self._screen(options.chunks(layout, size), once, merge=bool(once and not each))
+            self.screened[name] = options, kept
         choices = self.screened[name][1]
         if not choices or not each:
             return choices
         cost = choices.size * weight
         if not self._affords(cost, outlook := cost * (self.visits_left + 1)):
             raise _refusal(name, f"{choices.size:,} options at each decision", outlook)
-        choices = self._screen(choices.chunks(size), each, True)
-        self.history.hold(choices.size if choices else 0)
-        return choices
+        return self._screen(choices.chunks(size), each, merge=True)
 
     def _screen(
         self, chunks: Iterable[Frontier], screen: Screen | None, merge: bool
@@ -71,7 +67,9 @@ class Visits(Stretch):
                 kept.add(options)
         if not kept.parts:
             return None
-        return kept.merged() if merge else stacked(kept.parts)
+        choices = kept.merged() if merge else stacked(kept.parts)
+        self.history.hold(choices.size)
+        return choices
 
     def visit(
         self,
