@@ -1,6 +1,7 @@
 """What the benchmarks share: timing rivals on the same inputs, and printing a table."""
 
 import gc
+import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
@@ -10,6 +11,7 @@ from statistics import fmean, median
 from typing import Any
 
 EXAMPLES = Path(__file__).parents[1] / "tests" / "examples"
+PASSES = 3
 
 Solver = Callable[[Any], float]
 
@@ -24,16 +26,19 @@ def peers(tier: str, family: str) -> dict[str, Solver]:
 def race(
     rivals: Mapping[str, Solver], inputs: Sequence[Any], mean: bool = False
 ) -> dict[str, float]:
-    """Each rival's median CPU milliseconds, as it solves the inputs in a row. All must agree."""
-    times: dict[str, list[float]] = {name: [] for name in rivals}
+    """Each rival's median CPU milliseconds, as it solves the inputs in a row. All must agree.
+
+    An input's time is its least over a few passes, since a shared machine slows down in bursts.
+    """
+    times = {name: [math.inf] * len(inputs) for name in rivals}
     optima: list[dict[str, float]] = [{} for _ in inputs]
-    for name, solve in rivals.items():
+    for name, solve in [*rivals.items()] * PASSES:
         solve(inputs[0])  # pays for imports
         gc.collect()  # the last rival's garbage is not this one's cost
-        for data, found in zip(inputs, optima):
+        for k, (data, found) in enumerate(zip(inputs, optima)):
             start = time.process_time()
             found[name] = solve(data)
-            times[name].append(1000 * (time.process_time() - start))
+            times[name][k] = min(times[name][k], 1000 * (time.process_time() - start))
     for data, found in zip(inputs, optima):
         if max(found.values()) - min(found.values()) > 1e-6 * max(1, *map(abs, found.values())):
             raise SystemExit(f"the optima differ: {found} on {data}")
