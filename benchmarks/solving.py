@@ -67,11 +67,14 @@ def against_each_engine(seeds: range) -> None:
         family = vhd.load(name)
         for level in default_and_largest(family):
             draws = [family.sample(seed, level).data for seed in seeds[:5]]
-            times: dict[str, float] = {}
+            able = {}
             for engine in ("dp", "milp", "auto"):
                 solve = partial(optimum, family, engine=engine, time_limit=RIVAL_SECONDS)
                 with suppress(vhd.EngineError):
-                    times |= race({engine: solve}, draws)
+                    for data in draws:
+                        solve(data)
+                    able[engine] = solve
+            times = race(able, draws)
             ratio = times["auto"] / min(taken for key, taken in times.items() if key != "auto")
             cells = (times.get(engine, "-") for engine in ("auto", "dp", "milp"))
             print_row([name, level or "default", *cells, ratio])
