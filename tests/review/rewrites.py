@@ -194,11 +194,15 @@ def array_as_generator(spec):
 
 
 def let_extracted(spec):
+    # A comparison that is stored is a kink, which a spec with squares may not have.
+    has_squares = any("**" in line for line in spec.lines) and any(
+        argument.symbol.type == ir.REAL for argument in ir.find(spec.family.play, ir.Argument)
+    )
     for node in ir.find(spec.family.play, ir.Statement):
         match node:
             case ir.Update() if not spec.reads_as(node.value, spec.text(node)):
                 part = node.value
-            case ir.Require():
+            case ir.Require() if not has_squares:
                 part = node.test
             case ir.If():
                 part = node.arms[0].test
