@@ -9,7 +9,16 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from vhd.compiler import ir
-from vhd.compiler.emit.printer import ATOM, BINDING, COMPARISON, POWER, SIGN, tuple_of
+from vhd.compiler.emit.printer import (
+    ATOM,
+    BINDING,
+    COMPARISON,
+    CONDITIONAL,
+    OR,
+    POWER,
+    SIGN,
+    tuple_of,
+)
 from vhd.compiler.emit.python import as_number
 from vhd.compiler.emit.solving import Solving
 from vhd.compiler.passes.facts import can_fault, faults
@@ -108,10 +117,8 @@ class Arrays:
     def reference(self, ref: ir.Ref) -> Code:
         symbol, text = ref.symbol, self.writer.name(ref.symbol)
         if ref.indices:
-            index, lookup = (
-                ", ".join(map(self.text, ref.indices)),
-                f"dp.lookup({text!r}, {text}, {self.writer.axes(symbol)})",
-            )
+            index = ", ".join(map(self.text, ref.indices))
+            lookup = f"dp.lookup({text!r}, {text}, {self.writer.axes(symbol)})"
             if self.writer.varying.symbol(symbol):
                 self.shapes.add(symbol.axes)
                 text += f"[{index}]"
@@ -156,7 +163,8 @@ class Arrays:
         sides, test = (self.code(value.then), self.code(value.otherwise)), self.code(value.test)
         bounds = hull(*(side.bounds for side in sides))
         if not self.is_array(value.test):
-            return Code(f"{sides[0].tight(1)} if {test.tight(1)} else {sides[1].text}", 0, bounds)
+            text = f"{sides[0].tight(OR)} if {test.tight(OR)} else {sides[1].text}"
+            return Code(text, CONDITIONAL, bounds)
         risks = can_fault(value.then), can_fault(value.otherwise)
         listed = ", ".join("lambda: " * risk + side.text for risk, side in zip(risks, sides))
         return Code(

@@ -33,6 +33,8 @@ class Stages(OneRow):
         self.held: Live = frozenset()  # the values that `_rows` holds
         self.exits: list[Goto] = []  # out of play, and out of each open loop that holds a decision
         self.earlier: dict[int, str] = {}  # by decision
+        loops = tuple(ir.find(self.program, ir.Loop))
+        self.recurring = {id(decision) for decision in ir.find(loops, ir.Decision)}
 
     def sweep(self) -> str:
         objective = self.family.objective
@@ -172,8 +174,7 @@ class Stages(OneRow):
     def decision(self, decision: ir.Decision) -> None:
         operands = ["_rows", *filter(None, [self.earlier.get(id(decision))])]
         operands += ["thin=True"] * bool(self.held & self.resources.better.keys())
-        is_repeated = decision in ir.find(tuple(ir.find(self.program, ir.Loop)), ir.Decision)
-        operands += ["recurs=False"] * (not is_repeated)
+        operands += ["recurs=False"] * (id(decision) not in self.recurring)
         self.write(f"_rows = dp.decide({', '.join(operands)})", decision)
         following = self.point("_next", self.live.after(decision), decision)
         for action in decision.actions:

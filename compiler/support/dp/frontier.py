@@ -65,7 +65,7 @@ def frontier_of(
         field = layout.fields[name]
         array = np.array(column, np.float64 if field.kind == "real" else np.int64)
         values[name] = Table(field.axes, array.reshape(size, 1, -1).T) if field.axes else array
-    words = [w.ravel() if np.ndim(w) else np.full(size, w) for w in layout.packed([], (), values)]
+    words = layout.words_of(values, size)
     check_exact(exact := np.array(scores, np.float64))
     return Frontier(layout, words, exact, np.arange(first_trail, first_trail + size), True)
 

@@ -163,6 +163,10 @@ class Layout:
                 terms[k].append(words[k] & mask)
         return [*map(smallest_first_sum, terms, offsets)]
 
+    def words_of(self, values: Mapping[str, Value], rows: int) -> list[Array]:
+        """New rows that hold these values and no other."""
+        return [w.ravel() if np.ndim(w) else np.full(rows, w) for w in self.packed([], (), values)]
+
 
 def smallest_first_sum(arrays: list[Value], start: Value = 0) -> Value:
     """So that few of the additions are as large as states times options."""

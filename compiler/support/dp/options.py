@@ -65,7 +65,7 @@ def _rows(layout: Layout, bounds: Bounds, start: int, stop: int) -> Frontier:
             cells[k] = digits + low
         axes = layout.fields[name].axes
         values[name] = Table(axes, cells) if axes else cells[0]
-    words = [np.resize(word, numbers.size) for word in layout.packed([], (), values)]
+    words = layout.words_of(values, numbers.size)
     return Frontier(layout, words, np.zeros(numbers.size), numbers, is_merged=True)
 
 
