@@ -54,15 +54,7 @@ def with_didppy(data: Data) -> float:
     room = model.add_int_resource_var(target=0, less_is_better=False)
     model.add_base_case([day == horizon])
 
-    for name, charge, units in (("call", data["setup"], data["truck"]), ("skip", 0, 0)):
-        model.add_transition(
-            dp.Transition(
-                name=name,
-                cost=dp.FloatExpr.state_cost() - charge,
-                preconditions=[step == n],
-                effects=[(step, 0), (room, units)],
-            )
-        )
+    add_truck_choice(model, data, step, room)
     for p in range(n):
         margin, holding = float(data["margin"][p]), float(data["holding"][p])
         wanted = model.add_int_table(data["demand"][p])[day]
@@ -90,3 +82,18 @@ def with_didppy(data: Data) -> float:
     ]
     model.add_dual_bound(model.add_float_table([*to_come, [0.0] * (n + 1)])[day, step])
     return solve_didppy(model)
+
+
+def add_truck_choice(
+    model: dp.Model, data: Data, step: dp.ElementVar, room: dp.IntResourceVar
+) -> None:
+    """At the start of a day, call the truck or skip it."""
+    for name, charge, units in (("call", data["setup"], data["truck"]), ("skip", 0, 0)):
+        model.add_transition(
+            dp.Transition(
+                name=name,
+                cost=dp.FloatExpr.state_cost() - charge,
+                preconditions=[step == data["Product"]],
+                effects=[(step, 0), (room, units)],
+            )
+        )

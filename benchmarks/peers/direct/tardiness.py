@@ -7,10 +7,14 @@ from ..solvers import Data, solve_pyomo, sweep_didppy
 
 
 def with_pyomo(data: Data) -> float:
-    """The time-indexed formulation, as a path through the hours."""
+    horizon = sum(data["hours"])
+    return time_indexed(data, [range(horizon - hours + 1) for hours in data["hours"]])
+
+
+def time_indexed(data: Data, starts: list[range]) -> float:
+    """The time-indexed formulation, as a path through the hours at which each job may start."""
     hours, weight, due = data["hours"], data["weight"], data["due"]
     jobs, horizon = range(data["Job"]), sum(hours)
-    starts = [range(horizon - hours[j] + 1) for j in jobs]
 
     m = pyo.ConcreteModel()
     m.start = pyo.Var([(j, t) for j in jobs for t in starts[j]], domain=pyo.Binary)

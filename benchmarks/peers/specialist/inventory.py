@@ -9,6 +9,7 @@ from collections import defaultdict
 import didppy as dp
 import pyomo.environ as pyo
 
+from ..direct.inventory import add_truck_choice
 from ..solvers import Data, solve_didppy, solve_pyomo
 
 Table = list[list[float]]
@@ -71,15 +72,7 @@ def with_didppy(data: Data) -> float:
     room = model.add_int_resource_var(target=0, less_is_better=False)
     model.add_base_case([day == horizon])
 
-    for name, charge, units in (("call", data["setup"], data["truck"]), ("skip", 0, 0)):
-        model.add_transition(
-            dp.Transition(
-                name=name,
-                cost=dp.FloatExpr.state_cost() - charge,
-                preconditions=[step == n],
-                effects=[(step, 0), (room, units)],
-            )
-        )
+    add_truck_choice(model, data, step, room)
 
     bound = dp.FloatExpr(0)
     for p in range(n):

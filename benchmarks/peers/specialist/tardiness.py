@@ -3,14 +3,14 @@
 from itertools import permutations
 
 import didppy as dp
-import pyomo.environ as pyo
 
-from ..solvers import Data, solve_didppy, solve_pyomo
+from ..direct.tardiness import time_indexed
+from ..solvers import Data, solve_didppy
 
 
 def with_pyomo(data: Data) -> float:
-    """The time-indexed formulation as a path through the hours, in windows cut by precedence."""
-    hours, weight, due = data["hours"], data["weight"], data["due"]
+    """The time-indexed formulation, in windows cut by precedence."""
+    hours = data["hours"]
     jobs, horizon = range(data["Job"]), sum(hours)
     before, after = _precedences(data)
     starts = [
@@ -20,24 +20,7 @@ def with_pyomo(data: Data) -> float:
         )
         for j in jobs
     ]
-
-    m = pyo.ConcreteModel()
-    m.start = pyo.Var([(j, t) for j in jobs for t in starts[j]], domain=pyo.Binary)
-    m.rows = pyo.ConstraintList()
-    for j in jobs:
-        m.rows.add(pyo.quicksum(m.start[j, t] for t in starts[j]) == 1)
-    # Idling never pays, so a job starts as one ends: two entries a column, not one per hour run.
-    for t in range(horizon):
-        flow = [m.start[j, t] for j in jobs if t in starts[j]]
-        flow += [-m.start[j, t - hours[j]] for j in jobs if t - hours[j] in starts[j]]
-        if flow:
-            m.rows.add(pyo.quicksum(flow) == int(t == 0))
-    m.penalty = pyo.Objective(
-        expr=pyo.quicksum(
-            weight[j] * max(0, t + hours[j] - due[j]) * x for (j, t), x in m.start.items()
-        )
-    )
-    return solve_pyomo(m)
+    return time_indexed(data, starts)
 
 
 def with_didppy(data: Data) -> float:
